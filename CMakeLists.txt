@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.22)
+project(markova VERSION 0.1.0 LANGUAGES CXX)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(MARKOVA_BUILD_CLI "Build the markova program" ${PROJECT_IS_TOP_LEVEL})
+option(MARKOVA_BUILD_TESTS "Build the C++ tests and examples" OFF)
+option(MARKOVA_BUILD_PYTHON "Build the Python extension module" OFF)
+option(MARKOVA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(MARKOVA_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/dependencies.cmake)
+include(cmake/compiler.cmake)
+
+add_subdirectory(src)
+if(MARKOVA_BUILD_CLI)
+  add_subdirectory(cli)
+endif()
+if(MARKOVA_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+if(MARKOVA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(examples)
+endif()

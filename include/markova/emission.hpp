@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "markova/array.hpp"
+#include "markova/table.hpp"
+
+namespace markova {
+
+namespace emission {
+class Family;
+}
+
+/// Dense numbers, a sparse table, a word, or a list of words. A family accepts a dense Table in
+/// place of an Array, and hands out a Table only when it is sparse.
+using Parameter = std::variant<Array, Table, std::string, std::vector<std::string>>;
+
+/// Every family is described by named parameters, so that files, front ends and printers need to
+/// know none of them. The names are those of the model file.
+using Parameters = std::vector<std::pair<std::string, Parameter>>;
+
+/// What each state emits. Immutable, and cheap to copy.
+class Emission {
+ public:
+  /// Any family by name. An unknown, missing or invalid parameter is an Error.
+  Emission(std::string_view family, const Parameters& parameters);
+  explicit Emission(std::shared_ptr<const emission::Family> family);
+
+  /// "categorical", "gaussian", "poisson".
+  static std::vector<std::string> families();
+  /// Whether the named family emits symbols, so that a reader should keep its data as text.
+  static bool emits_symbols(std::string_view family);
+
+  std::string_view family() const;
+  std::size_t states() const;
+  /// Columns in one observation.
+  std::size_t dimensions() const;
+  std::size_t free_parameters() const;
+
+  /// `Emission(family(), parameters())` is this emission again, bit for bit.
+  Parameters parameters() const;
+  Parameter parameter(std::string_view name) const;
+  /// A numeric parameter as a dense array: `model.emission().array("means")`.
+  Array array(std::string_view name) const;
+
+  const emission::Family& implementation() const { return *family_; }
+
+ private:
+  std::shared_ptr<const emission::Family> family_;
+};
+
+/// Parameters: "symbols" (words, or an Array of whole numbers; absent if the symbols are the codes
+/// 0 to M - 1) and "probabilities" (N x M, dense or sparse).
+struct Categorical : Emission {
+  explicit Categorical(Table probabilities, std::vector<std::string> symbols = {});
+};
+
+struct GaussianOptions {
+  /// "full", "diagonal", "spherical" or "tied". If empty, it follows from the shapes.
+  std::string covariance = {};
+};
+
+/// Parameters: "covariance" (the type), "means" and "covariances", in the shapes they were given.
+/// Means are (N) or (N, D). Covariances are (N, D, D) if full, (N, D) if diagonal, (N) if spherical
+/// and (D, D) if tied. With one column, (N) serves for all but tied, which takes one number.
+struct Gaussian : Emission {
+  Gaussian(Array means, Array covariances, const GaussianOptions& options = {});
+};
+
+/// Parameters: "rates", (N) or (N, D) for D independent counts.
+struct Poisson : Emission {
+  explicit Poisson(Array rates);
+};
+
+}  // namespace markova

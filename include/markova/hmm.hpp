@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "markova/array.hpp"
+#include "markova/emission.hpp"
+#include "markova/observations.hpp"
+#include "markova/results.hpp"
+#include "markova/table.hpp"
+
+namespace markova {
+
+namespace hmm {
+struct Model;
+}
+
+struct HMMOptions {
+  /// Distinct names; "0", "1", ... if empty.
+  std::vector<std::string> states = {};
+  /// The probability of stopping after each state. Each row of transitions plus its end sums to 1.
+  std::optional<Array> end = {};
+  InputFormat input = {};
+};
+
+struct RunOptions {
+  /// 0 means every core the process may use. Results do not depend on it.
+  std::size_t threads = 0;
+};
+
+enum class DecodeMethod : std::uint8_t {
+  /// The most probable path.
+  viterbi,
+  /// The most probable state at each step. Together they may form an impossible path.
+  posterior,
+};
+
+struct DecodeOptions {
+  DecodeMethod method = DecodeMethod::viterbi;
+  std::size_t threads = 0;
+};
+
+struct SampleOptions {
+  std::uint64_t seed = 0;
+  std::size_t sequences = 1;
+};
+
+/// A hidden Markov model. Immutable, cheap to copy, and safe to use from many threads at once.
+///
+/// Results for many sequences are stacked, in the order of the rows. An empty sequence scores 0.
+/// A sequence that the model cannot produce gives -inf from score, forward, backward and joint, and
+/// an Error naming the step from the others.
+class HMM {
+ public:
+  /// Rows that miss 1 by rounding (up to 0.011) are normalised; anything else wrong is an Error.
+  HMM(Array start, Table transitions, Emission emission, HMMOptions options = {});
+
+  std::size_t state_count() const;
+  const std::vector<std::string>& states() const;
+  const Array& start() const;
+  const Table& transitions() const;
+  const std::optional<Array>& end() const;
+  const Emission& emission() const;
+  const InputFormat& input() const;
+  /// Parameters that can vary. Zero transitions of a sparse table do not count.
+  std::size_t free_parameters() const;
+
+  /// log P(x), summed over the sequences.
+  double score(const Observations& x, const RunOptions& options = {}) const;
+  std::vector<double> score_per_sequence(const Observations& x,
+                                         const RunOptions& options = {}) const;
+  /// Ties go to the lowest state.
+  Decoding decode(const Observations& x, const DecodeOptions& options = {}) const;
+  /// T x N: P(state at t | the whole sequence).
+  Array posterior(const Observations& x, const RunOptions& options = {}) const;
+  /// T x N: P(state at t | x_0..x_t), taking the sequence as still running.
+  Array filter(const Observations& x, const RunOptions& options = {}) const;
+  /// T x N: log alpha.
+  Array forward(const Observations& x, const RunOptions& options = {}) const;
+  /// T x N: log beta.
+  Array backward(const Observations& x, const RunOptions& options = {}) const;
+  /// N x N: the expected number of moves from i to j, over all sequences. Sparse if the model is.
+  Table expected_transitions(const Observations& x, const RunOptions& options = {}) const;
+  /// log P(x, states). `states` holds one state name or index for each row of `x`.
+  double joint(const Observations& x, const Observations& states) const;
+
+  /// For one sequence, short enough that its tables can be read and do not underflow.
+  Explanation explain(const Observations& x) const;
+  /// For one sequence with at most a million paths.
+  Enumeration enumerate_paths(const Observations& x) const;
+
+  /// Sequences of `steps` steps; with end probabilities, of at most that many.
+  Sample sample(std::size_t steps, const SampleOptions& options = {}) const;
+
+  /// Writes the JSON model file atomically.
+  void save(const std::filesystem::path& path) const;
+
+  const hmm::Model& implementation() const { return *model_; }
+
+ private:
+  std::shared_ptr<const hmm::Model> model_;
+};
+
+}  // namespace markova

@@ -1,0 +1,14 @@
+#pragma once
+
+// IWYU pragma: begin_exports
+#include "markova/about.hpp"
+#include "markova/array.hpp"
+#include "markova/emission.hpp"
+#include "markova/error.hpp"
+#include "markova/fit.hpp"
+#include "markova/hmm.hpp"
+#include "markova/model_file.hpp"
+#include "markova/observations.hpp"
+#include "markova/results.hpp"
+#include "markova/table.hpp"
+// IWYU pragma: end_exports

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "markova/array.hpp"
+
+namespace markova {
+
+enum class NumberType : std::uint8_t {
+  float64,
+  float32,
+  int64,
+  int32,
+  int16,
+  int8,
+  uint64,
+  uint32,
+  uint16,
+  uint8,
+};
+
+/// Numbers in someone else's memory, one step per row. Strides are in bytes and may be negative.
+struct NumberView {
+  const void* data = nullptr;
+  NumberType type = NumberType::float64;
+  std::size_t rows = 0;
+  std::size_t columns = 1;
+  std::ptrdiff_t row_stride = 0;
+  std::ptrdiff_t column_stride = 0;
+};
+
+/// How data was taken from a file or a table. A fitted model remembers it.
+struct InputFormat {
+  /// The name of each column, or nothing.
+  std::vector<std::string> columns = {};
+  /// Each character of the text is a symbol.
+  bool characters = false;
+
+  friend bool operator==(const InputFormat&, const InputFormat&) = default;
+};
+
+/// One or many sequences laid end to end: rows of numbers, where NaN is a missing value, or text
+/// symbols. Immutable, and cheap to copy.
+class Observations {
+ public:
+  /// Names the source of a row in error messages, such as "prices.csv, line 12".
+  using Locator = std::function<std::string(std::size_t row)>;
+
+  /// An item of `{"red", "white"}`. A template, so that a literal 0 is never taken for text.
+  struct Word {
+    template <std::convertible_to<std::string_view> Text>
+    Word(const Text& word) : text(word) {}
+
+    std::string text;
+  };
+
+  /// Stands for a missing symbol among the codes given to coded().
+  static constexpr std::int32_t missing_code = -1;
+
+  /// No data.
+  Observations() = default;
+  /// Shape (T) or (T, D).
+  Observations(Array values);
+  Observations(std::initializer_list<Array::Literal> values) : Observations(Array(values)) {}
+  Observations(const std::vector<double>& values) : Observations(Array(values)) {}
+  Observations(std::vector<int> values);
+  Observations(const std::vector<std::string>& symbols);
+  Observations(std::initializer_list<Word> symbols);
+
+  /// One symbol for each code point of UTF-8 `text`.
+  static Observations characters(std::string_view text);
+  /// Symbols as indices into `vocabulary`, or missing_code.
+  static Observations coded(Buffer<std::int32_t> codes, std::vector<std::string> vocabulary);
+  /// Reads `numbers` in place. They must outlive every copy; `owner` is held to help with that.
+  static Observations view(const NumberView& numbers, std::shared_ptr<const void> owner = nullptr);
+
+  /// The same rows cut into sequences. The lengths must add up to steps(); 0 is allowed.
+  Observations with_lengths(std::span<const std::size_t> lengths) const;
+  Observations with_lengths(std::initializer_list<std::size_t> lengths) const {
+    return with_lengths(std::span(lengths.begin(), lengths.size()));
+  }
+  Observations with_input(InputFormat input) const;
+  Observations with_locator(Locator locator) const;
+
+  /// Rows in all sequences together.
+  std::size_t steps() const { return numbers_.rows; }
+  std::size_t columns() const { return numbers_.columns; }
+  std::size_t sequences() const { return boundaries().size() - 1; }
+  /// Sequence s is the rows from boundaries()[s] up to boundaries()[s + 1].
+  std::span<const std::size_t> boundaries() const;
+  /// The sequence that holds `row`.
+  std::size_t sequence_of(std::size_t row) const;
+
+  bool is_text() const { return vocabulary_ != nullptr; }
+  /// The distinct symbols of text data; empty for numbers.
+  std::span<const std::string> vocabulary() const;
+  /// The numbers, or the int32 codes of text.
+  const NumberView& numbers() const { return numbers_; }
+  /// One number, or a symbol's index in vocabulary(); NaN if missing.
+  double value(std::size_t row, std::size_t column = 0) const;
+  const InputFormat& input() const;
+
+  /// "sequence 2, step 7", preceded by the locator's words if there is one.
+  std::string locate(std::size_t row) const;
+
+ private:
+  NumberView numbers_;
+  std::shared_ptr<const void> owner_;
+  std::shared_ptr<const std::vector<std::string>> vocabulary_;
+  std::shared_ptr<const std::vector<std::size_t>> boundaries_;
+  std::shared_ptr<const InputFormat> input_;
+  std::shared_ptr<const Locator> locator_;
+};
+
+}  // namespace markova
