@@ -64,6 +64,8 @@ class Array {
   friend bool operator==(const Array&, const Array&) = default;
 
  private:
+  friend class Table;
+
   std::size_t row_size() const { return values_.size() / shape_[0]; }
 
   Shape shape_ = Shape(1, 0);

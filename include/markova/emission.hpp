@@ -49,7 +49,7 @@ class Emission {
   /// A numeric parameter as a dense array: `model.emission().array("means")`.
   Array array(std::string_view name) const;
 
-  const emission::Family& implementation() const { return *family_; }
+  const std::shared_ptr<const emission::Family>& implementation() const { return family_; }
 
  private:
   std::shared_ptr<const emission::Family> family_;

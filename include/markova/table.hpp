@@ -60,6 +60,8 @@ class Table {
   double operator()(std::size_t i, std::size_t j) const;
   Array to_dense() const;
   Table transposed() const;
+  /// The same stored places, with these values.
+  Table with_values(Buffer<double> values) const;
 
   friend bool operator==(const Table&, const Table&) = default;
 

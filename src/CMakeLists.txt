@@ -1,0 +1,71 @@
+add_library(markova STATIC
+  about.cpp
+  core/array.cpp
+  core/buffer.cpp
+  core/checks.cpp
+  core/observations.cpp
+  core/parallel.cpp
+  core/probability.cpp
+  core/random.cpp
+  core/scratch.cpp
+  core/shape.cpp
+  core/table.cpp
+  core/utf8.cpp
+  emission/alphabet.cpp
+  emission/categorical.cpp
+  emission/cholesky.cpp
+  emission/column_scale.cpp
+  emission/emission.cpp
+  emission/gaussian.cpp
+  emission/gaussian_diagonal.cpp
+  emission/gaussian_full.cpp
+  emission/gaussian_gaps.cpp
+  emission/parameter_reader.cpp
+  emission/poisson.cpp
+  emission/registry.cpp
+  hmm/dynamics.cpp
+  hmm/engine/cell_reader.cpp
+  hmm/engine/engine.cpp
+  hmm/engine/forgetting.cpp
+  hmm/engine/ledger.cpp
+  hmm/engine/max_plus_recursion.cpp
+  hmm/engine/plan.cpp
+  hmm/engine/recursion.cpp
+  hmm/engine/scaled_recursion.cpp
+  hmm/engine/schedule.cpp
+  hmm/engine/sweep.cpp
+  hmm/engine/wide_recursion.cpp
+  hmm/enumeration.cpp
+  hmm/hmm.cpp
+  hmm/inference.cpp
+  hmm/labels.cpp
+  hmm/reference.cpp
+  hmm/sampling.cpp
+  hmm/training/baum_welch.cpp
+  hmm/training/fit.cpp
+  hmm/training/report.cpp
+  hmm/training/search.cpp
+  hmm/training/starts.cpp
+  hmm/training/statistics.cpp
+  hmm/training/supervised.cpp
+  hmm/training/trainer.cpp
+  kernels/densities.cpp
+  kernels/max_plus.cpp
+  kernels/scaled.cpp
+  kernels/sums.cpp
+  kernels/target.cpp
+  kernels/transfer.cpp
+  kernels/wide.cpp)
+add_library(markova::markova ALIAS markova)
+
+target_compile_features(markova PUBLIC cxx_std_20)
+target_include_directories(markova
+  PUBLIC "${PROJECT_SOURCE_DIR}/include"
+  PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(markova PRIVATE hwy::hwy TBB::tbb Eigen3::Eigen Boost::headers fmt::fmt)
+set_source_files_properties(about.cpp PROPERTIES COMPILE_DEFINITIONS MARKOVA_VERSION="${PROJECT_VERSION}")
+markova_warnings(markova)
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/io/CMakeLists.txt")
+  add_subdirectory(io)
+endif()

@@ -1,0 +1,60 @@
+#include "emission/column_scale.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace markova::emission {
+namespace {
+
+constexpr std::size_t sample_size = 128;
+
+// Sorted. If evenly spaced rows show nothing but one value, the rows that differ are sought out.
+std::vector<double> sample_column(const Observations& x, std::size_t column) {
+  std::vector<double> values;
+  const std::size_t count = std::min(sample_size, x.steps());
+  for (std::size_t k = 0; k < count; ++k) {
+    const double value = x.value(k * x.steps() / count, column);
+    if (std::isfinite(value)) values.push_back(value);
+  }
+  if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end()) {
+    for (std::size_t row = 0; row < x.steps() && values.size() < 2 * sample_size; ++row) {
+      const double value = x.value(row, column);
+      if (std::isfinite(value) && (values.empty() || value != values[0])) values.push_back(value);
+    }
+  }
+  std::ranges::sort(values);
+  return values;
+}
+
+ColumnScale measure(std::vector<double> values) {
+  if (values.empty()) return {};
+  ColumnScale scale{.observed = true, .centre = values[values.size() / 2]};
+  const auto repeats = std::ranges::unique(values);
+  values.erase(repeats.begin(), repeats.end());
+  double least_deviation = std::sqrt(scale.variance_floor);
+  if (values.size() > 1) {
+    const std::size_t quarter = values.size() / 4;
+    scale.spread = values[values.size() - 1 - quarter] - values[quarter];
+    std::adjacent_difference(values.begin(), values.end(), values.begin());
+    const auto small_gap = values.begin() + 1 + static_cast<std::ptrdiff_t>(values.size() / 10);
+    std::nth_element(values.begin() + 1, small_gap, values.end());
+    least_deviation = 1e-3 * *small_gap;
+  }
+  // A mean is itself rounded, and a variance must stay a normal number.
+  least_deviation = std::max({least_deviation, 1e-15 * std::abs(scale.centre), 1e-150});
+  scale.variance_floor = least_deviation * least_deviation;
+  return scale;
+}
+
+}  // namespace
+
+std::vector<ColumnScale> column_scales(const Observations& x) {
+  std::vector<ColumnScale> scales;
+  for (std::size_t column = 0; column < x.columns() && !x.is_text(); ++column) {
+    scales.push_back(measure(sample_column(x, column)));
+  }
+  return scales;
+}
+
+}  // namespace markova::emission

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/random.hpp"
+#include "emission/column_scale.hpp"
+#include "kernels/block.hpp"
+#include "markova/emission.hpp"
+#include "markova/results.hpp"
+
+// The seam between emissions and everything else. Inference sees only blocks of likelihoods, and
+// training only flat statistics that merge by addition; a family sees neither sequences nor lanes.
+namespace markova::emission {
+
+using kernels::Block;
+class Family;
+
+/// A block of observations.
+struct Cells {
+  /// A row for each column of the data. None is infinite; NaN is a missing value.
+  Block values;
+  /// False promises that there is no NaN.
+  bool missing = false;
+  /// For the family's own use: an integer for each cell, and Density::scratch_rows() rows.
+  std::int32_t* codes = nullptr;
+  Block scratch;
+};
+
+/// A state with less weight than this keeps its parameters: its statistics are mostly rounding.
+inline constexpr double least_weight = 1e-20;
+
+struct UpdateRules {
+  /// One for each column of numeric data.
+  std::vector<ColumnScale> scales = {};
+  /// Added to every count of a symbol.
+  double smoothing = 0;
+};
+
+/// A spread that was raised to its floor.
+struct Floored {
+  std::size_t state;
+  std::size_t column;
+};
+
+struct Update {
+  std::shared_ptr<const Family> family;
+  std::vector<Floored> floored = {};
+};
+
+/// A family bound to one set of observations. Its const methods run on many threads at once.
+class Density {
+ public:
+  virtual ~Density() = default;
+
+  /// Roughly the processor cycles for one cell; it sizes the pieces of work.
+  virtual double cost() const = 0;
+  virtual std::size_t scratch_rows() const { return 0; }
+
+  /// Called on each block before anything else. False if a value is outside the support.
+  virtual bool read(const Cells& /*cells*/) const { return true; }
+  /// Why read() refuses this finite value; empty if it does not.
+  virtual std::string objection(double /*value*/) const { return {}; }
+
+  /// A row for each state. Only -inf means impossible, and a missing value gives 0.
+  virtual void log_likelihoods(const Cells& cells, const Block& out) const = 0;
+  /// A family that has plain likelihoods at hand, none above 1, can write those instead, passed
+  /// through kernels::scaled::floored, and return true.
+  virtual bool likelihoods(const Cells& /*cells*/, const Block& /*out*/) const { return false; }
+
+  virtual std::size_t statistics_size() const = 0;
+  /// Adds the cells to `statistics`, with a weight for each state and cell.
+  virtual void accumulate(const Cells& cells, const Block& weights, double* statistics) const = 0;
+  /// Moments are taken about a centre. If these were too far from it to be trusted, moves the
+  /// centre and returns true, and the caller gathers them again with the same weights.
+  virtual bool recentre(std::span<const double> /*statistics*/, const UpdateRules& /*rules*/) {
+    return false;
+  }
+  /// The family that maximises the expected log-likelihood.
+  virtual Update update(Buffer<double> statistics, const UpdateRules& rules) const = 0;
+  /// True if the statistics depend on the present parameters, even for fixed weights. Valid
+  /// after accumulate().
+  virtual bool imputes() const { return false; }
+};
+
+/// The parameters of one family, for all states. Immutable.
+class Family {
+ public:
+  virtual ~Family() = default;
+
+  virtual std::string_view name() const = 0;
+  virtual std::size_t states() const = 0;
+  virtual std::size_t dimensions() const = 0;
+  virtual std::size_t free_parameters() const = 0;
+  virtual Parameters parameters() const = 0;
+
+  /// `x` has dimensions() columns, and is text only if the family emits symbols. This family and
+  /// `x` must outlive the result.
+  virtual std::unique_ptr<Density> bind(const Observations& x) const = 0;
+  virtual Observations sample(const Path& states, core::Random& random) const = 0;
+
+  /// Fitted states are put in rising order of this.
+  virtual double sort_key(std::size_t state) const = 0;
+  /// State j of the result is state order[j] of this.
+  virtual std::shared_ptr<const Family> reordered(std::span<const std::size_t> order) const = 0;
+
+  /// The parameters as a point in a space without units or boundaries, in which EM's steps can be
+  /// extrapolated; and the family at another point, which is null if there is none.
+  virtual void append_coordinates(const UpdateRules& rules, std::vector<double>& out) const = 0;
+  virtual std::shared_ptr<const Family> at(std::span<const double> coordinates,
+                                           const UpdateRules& rules) const = 0;
+};
+
+/// What a fit asks of a family before it has any parameters.
+struct Request {
+  const Observations& x;
+  std::size_t states;
+  std::string_view covariance;
+  const UpdateRules& rules;
+};
+
+/// A family's line in the registry.
+struct Registration {
+  std::string_view name;
+  bool emits_symbols;
+  std::shared_ptr<const Family> (*make)(const Parameters& parameters);
+  /// Identical states that suit the data. Fits begin by updating them from weights.
+  std::shared_ptr<const Family> (*blank)(const Request& request);
+};
+
+/// Throws Error, listing the families, if there is none of this name.
+const Registration& find_family(std::string_view name);
+
+/// Family::bind, after checking that the data has the family's form.
+std::unique_ptr<Density> bind(const Family& family, const Observations& x);
+
+}  // namespace markova::emission

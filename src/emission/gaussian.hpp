@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "emission/family.hpp"
+
+namespace markova::emission {
+
+enum class Covariance : std::uint8_t { full, diagonal, spherical, tied };
+
+/// Gaussian parameters, shared by the two densities: one for independent columns
+/// (gaussian_diagonal.cpp) and one for correlated columns (gaussian_full.cpp).
+class GaussianFamily final : public Family {
+ public:
+  /// Throws Error unless the covariances are positive definite. Shapes are not checked.
+  GaussianFamily(Covariance type, Array means, Array covariances);
+
+  std::string_view name() const override { return "gaussian"; }
+  std::size_t states() const override { return means_.shape()[0]; }
+  std::size_t dimensions() const override { return means_.size() / states(); }
+  std::size_t free_parameters() const override;
+  Parameters parameters() const override;
+  std::unique_ptr<Density> bind(const Observations& x) const override;
+  Observations sample(const Path& path, core::Random& random) const override;
+  double sort_key(std::size_t state) const override { return means_.row(state)[0]; }
+  std::shared_ptr<const Family> reordered(std::span<const std::size_t> order) const override;
+  void append_coordinates(const UpdateRules& rules, std::vector<double>& out) const override;
+  std::shared_ptr<const Family> at(std::span<const double> coordinates,
+                                   const UpdateRules& rules) const override;
+
+  Covariance type() const { return type_; }
+  const Array& means() const { return means_; }
+  const Array& covariances() const { return covariances_; }
+
+  /// Whether covariances() holds D x D matrices rather than variances.
+  bool has_matrices() const;
+  /// Where the matrix of a state, or the variance of one of its columns, is in covariances().
+  std::size_t covariance_index(std::size_t state, std::size_t column = 0) const;
+  /// Laid out like covariances(): standard deviations, or lower Cholesky factors.
+  const Array& roots() const { return roots_; }
+
+  /// The same type with other parameters, the covariances raised to their floors.
+  Update with(Array means, Array covariances, const UpdateRules& rules) const;
+
+ private:
+  /// The column whose units the k-th value of roots() has.
+  std::size_t column_of_root(std::size_t k) const;
+
+  Covariance type_;
+  Array means_;
+  Array covariances_;
+  Array roots_;
+};
+
+std::unique_ptr<Density> diagonal_density(const GaussianFamily& family);
+std::unique_ptr<Density> full_density(const GaussianFamily& family);
+
+/// Given the weight, sum and sum of squares about `centre`: if the variance would lose more than
+/// four digits to cancellation, moves the centre to the mean and returns true.
+bool recentre_if_far(double weight, double sum, double squares, double variance_floor,
+                     double& centre);
+
+}  // namespace markova::emission

@@ -1,0 +1,215 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "core/fail.hpp"
+#include "core/own.hpp"
+#include "core/probability.hpp"
+#include "core/shape.hpp"
+#include "emission/family.hpp"
+#include "emission/parameter_reader.hpp"
+#include "kernels/densities.hpp"
+#include "kernels/sums.hpp"
+#include "kernels/transfer.hpp"
+
+namespace markova {
+namespace emission {
+namespace {
+
+constexpr double largest_count = 0x1p53;
+// Below this, k log(rate) - rate - log(k!) loses less than 1e-11 to cancellation.
+constexpr std::int32_t small_counts = 4096;
+
+// log(k!), then a 0 for values that have no code.
+const std::vector<double>& log_factorials() {
+  static const std::vector<double> table = [] {
+    std::vector<double> values(small_counts + 1, 0.0);
+    long double sum = 0;
+    for (std::size_t k = 2; k < small_counts; ++k) {
+      sum += std::log(static_cast<double>(k));
+      values[k] = static_cast<double>(sum);
+    }
+    return values;
+  }();
+  return table;
+}
+
+bool is_count(double value) {
+  return value >= 0 && value <= largest_count && value == std::floor(value);
+}
+
+// For large counts, Stirling's series lets the large terms cancel on paper:
+// log p = (k - rate) - k log(k / rate) - log(2 pi k) / 2 - 1 / 12k + 1 / 360k^3.
+double log_probability(double count, double rate) {
+  if (count == 0) return -rate;
+  if (count < small_counts) {
+    return count * std::log(rate) - rate - log_factorials()[static_cast<std::size_t>(count)];
+  }
+  const double excess = count - rate;
+  const double log_ratio =
+      std::abs(excess) < rate / 2 ? std::log1p(excess / rate) : std::log(count) - std::log(rate);
+  return excess - count * log_ratio - std::log(2 * std::numbers::pi * count) / 2 -
+         (1 - 1 / (30 * count * count)) / (12 * count);
+}
+
+class PoissonFamily final : public Family {
+ public:
+  explicit PoissonFamily(Array rates) : rates_(std::move(rates)) {}
+
+  std::string_view name() const override { return "poisson"; }
+  std::size_t states() const override { return rates_.shape()[0]; }
+  std::size_t dimensions() const override { return rates_.size() / states(); }
+  std::size_t free_parameters() const override { return rates_.size(); }
+  Parameters parameters() const override { return {{"rates", rates_}}; }
+  std::unique_ptr<Density> bind(const Observations& x) const override;
+
+  Observations sample(const Path& path, core::Random& random) const override {
+    Buffer<std::int64_t> counts;
+    counts.reserve(path.size() * dimensions());
+    for (const std::int32_t state : path) {
+      for (const double rate : rates_.row(static_cast<std::size_t>(state))) {
+        counts.push_back(random.poisson(rate));
+      }
+    }
+    return core::own(std::move(counts), NumberType::int64, path.size(), dimensions());
+  }
+
+  double sort_key(std::size_t state) const override { return rates_.row(state)[0]; }
+  std::shared_ptr<const Family> reordered(std::span<const std::size_t> order) const override {
+    return std::make_shared<PoissonFamily>(reorder_rows(rates_, order));
+  }
+
+  void append_coordinates(const UpdateRules& rules, std::vector<double>& out) const override {
+    for (std::size_t k = 0; k < rates_.size(); ++k)
+      out.push_back(std::sqrt(rates_(k) / unit(rules, k)));
+  }
+  std::shared_ptr<const Family> at(std::span<const double> coordinates,
+                                   const UpdateRules& rules) const override {
+    Array rates = rates_;
+    for (std::size_t k = 0; k < rates.size(); ++k) {
+      rates(k) = coordinates[k] * coordinates[k] * unit(rules, k);
+      if (!(rates(k) <= largest_count)) return nullptr;
+    }
+    return std::make_shared<PoissonFamily>(std::move(rates));
+  }
+
+ private:
+  double unit(const UpdateRules& rules, std::size_t k) const {
+    return rules.scales[k % dimensions()].spread;
+  }
+
+  Array rates_;
+};
+
+// Statistics are kernels::add_moments about 0, where counts cannot cancel.
+class PoissonDensity final : public Density {
+ public:
+  explicit PoissonDensity(const Array& rates) : rates_(rates), zeros_(rates.size(), 0.0) {
+    for (const double rate : rates.values()) {
+      slopes_.push_back(std::log(rate));
+      intercepts_.push_back(-rate);
+    }
+  }
+
+  double cost() const override { return 3 + 3 * static_cast<double>(rates_.size()); }
+  std::size_t scratch_rows() const override { return 1; }
+
+  bool read(const Cells& cells) const override {
+    const Block& x = cells.values;
+    for (std::size_t column = 0; column < x.rows; ++column) {
+      if (kernels::encode(x.row(column), x.cells, 0, small_counts, cells.codes)) continue;
+      const auto valid = [](double value) { return std::isnan(value) || is_count(value); };
+      if (!std::all_of(x.row(column), x.row(column) + x.cells, valid)) return false;
+    }
+    return true;
+  }
+
+  std::string objection(double value) const override {
+    if (is_count(value)) return {};
+    return fmt::format("{} is not a count, which is a whole number from 0 to 2^53", value);
+  }
+
+  void log_likelihoods(const Cells& cells, const Block& out) const override {
+    const Block& x = cells.values;
+    const double* factorials = log_factorials().data();
+    double* base = cells.scratch.data;
+    std::fill_n(base, x.cells, 0.0);
+    bool all_small = true;
+    for (std::size_t column = 0; column < x.rows; ++column) {
+      all_small &= kernels::encode(x.row(column), x.cells, 0, small_counts, cells.codes);
+      for (std::size_t cell = 0; cell < x.cells; ++cell)
+        base[cell] -= factorials[cells.codes[cell]];
+    }
+    kernels::linear_form(x, slopes_.data(), intercepts_.data(), base, out);
+    for (std::size_t cell = 0; !all_small && cell < x.cells; ++cell) mend_large(x, cell, out);
+  }
+
+  std::size_t statistics_size() const override { return 3 * rates_.size(); }
+
+  void accumulate(const Cells& cells, const Block& weights, double* statistics) const override {
+    kernels::add_moments(cells.values, cells.missing, weights, zeros_.data(), statistics);
+  }
+
+  Update update(Buffer<double> statistics, const UpdateRules& /*rules*/) const override {
+    Array rates = rates_;
+    for (std::size_t k = 0; k < rates.size(); ++k) {
+      if (statistics[3 * k] >= least_weight) rates(k) = statistics[3 * k + 1] / statistics[3 * k];
+    }
+    return {std::make_shared<PoissonFamily>(std::move(rates))};
+  }
+
+ private:
+  void mend_large(const Block& x, std::size_t cell, const Block& out) const {
+    bool large = false;
+    for (std::size_t column = 0; column < x.rows; ++column)
+      large |= x(column, cell) >= small_counts;
+    for (std::size_t j = 0; large && j < out.rows; ++j) {
+      out(j, cell) = 0;
+      for (std::size_t column = 0; column < x.rows; ++column) {
+        const double count = x(column, cell);
+        if (!std::isnan(count)) out(j, cell) += log_probability(count, rates_(j * x.rows + column));
+      }
+    }
+  }
+
+  const Array& rates_;
+  std::vector<double> zeros_;
+  std::vector<double> slopes_;
+  std::vector<double> intercepts_;
+};
+
+std::unique_ptr<Density> PoissonFamily::bind(const Observations& /*x*/) const {
+  return std::make_unique<PoissonDensity>(rates_);
+}
+
+std::shared_ptr<const Family> make(const Parameters& parameters) {
+  Array rates = ParameterReader("poisson", parameters, {"rates"}).per_state("rates");
+  for (std::size_t k = 0; k < rates.size(); ++k) {
+    if (rates(k) < 0 || rates(k) > largest_count) {
+      core::fail("{} is {}, but a rate lies between 0 and 2^53", element_name("rates", rates, k),
+                 rates(k));
+    }
+  }
+  return std::make_shared<PoissonFamily>(std::move(rates));
+}
+
+std::shared_ptr<const Family> blank(const Request& request) {
+  const std::size_t columns = request.x.columns();
+  Array rates = Array::uninitialized(per_state_shape(request.states, columns));
+  for (std::size_t k = 0; k < rates.size(); ++k) {
+    rates(k) = std::clamp(request.rules.scales[k % columns].centre, 1.0, largest_count);
+  }
+  return std::make_shared<PoissonFamily>(std::move(rates));
+}
+
+}  // namespace
+
+extern constexpr Registration poisson{"poisson", false, make, blank};
+
+}  // namespace emission
+
+Poisson::Poisson(Array rates) : Emission("poisson", {{"rates", std::move(rates)}}) {}
+
+}  // namespace markova

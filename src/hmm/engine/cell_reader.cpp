@@ -1,0 +1,61 @@
+#include "hmm/engine/cell_reader.hpp"
+
+#include <cmath>
+
+#include "core/checks.hpp"
+#include "core/fail.hpp"
+
+namespace markova::hmm {
+
+BlockShape::BlockShape(std::size_t states, std::size_t needed) {
+  constexpr std::size_t most_values = std::size_t{1} << 17;
+  cells = core::round_up(
+      std::clamp<std::size_t>(std::min(needed, most_values / states), 1, kernels::max_cells),
+      kernels::max_lanes);
+  // An odd number of cache lines, so that the rows of one cell fall in different cache sets.
+  stride = cells + 8;
+}
+
+kernels::CellRows consecutive_rows(std::ptrdiff_t first) {
+  kernels::CellRows rows{.advance = static_cast<std::ptrdiff_t>(kernels::lanes())};
+  for (std::ptrdiff_t& row : rows.first) row = first++;
+  return rows;
+}
+
+CellReader::CellReader(const emission::Density& density, const Observations& x,
+                       const NumberView& tape, const BlockShape& shape)
+    : density_(density),
+      x_(x),
+      tape_(tape),
+      memory_((tape.columns + density.scratch_rows()) * shape.stride) {
+  cells_.values = shape.block(memory_.data(), tape.columns);
+  cells_.scratch = shape.block(cells_.values.row(tape.columns), density.scratch_rows());
+  cells_.codes = codes_.data();
+}
+
+const emission::Cells& CellReader::read(const kernels::CellRows& rows, std::size_t cells) {
+  cells_.values.cells = cells_.scratch.cells = cells;
+  const kernels::Oddities found = kernels::gather(tape_, rows, cells_.values);
+  cells_.missing = found.missing;
+  if (found.infinite || !density_.read(cells_)) fail_at_first_bad_value();
+  return cells_;
+}
+
+void CellReader::fail_at_first_bad_value() const {
+  for (std::size_t row = 0; row < x_.steps(); ++row) {
+    for (std::size_t column = 0; column < x_.columns(); ++column) {
+      const double value = x_.value(row, column);
+      if (std::isnan(value)) continue;
+      const std::string objection =
+          std::isinf(value)
+              ? fmt::format("{} is not a finite number; write NaN for a missing value", value)
+              : density_.objection(value);
+      if (objection.empty()) continue;
+      if (x_.columns() == 1) core::fail("{}: {}", x_.locate(row), objection);
+      core::fail("{}, {}: {}", x_.locate(row), core::column_name(x_, column), objection);
+    }
+  }
+  core::fail("the observations changed while they were being read");
+}
+
+}  // namespace markova::hmm

@@ -1,0 +1,170 @@
+#include "hmm/engine/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "core/shape.hpp"
+#include "hmm/engine/forgetting.hpp"
+#include "kernels/target.hpp"
+
+namespace markova::hmm {
+namespace {
+
+// Handing work to another thread costs a few thousand cycles when it is awake.
+constexpr double least_job_cycles = 60'000;
+constexpr std::size_t most_jobs = 64;
+// Plans are compared as if on this many cores, since the true number must not matter.
+constexpr double nominal_cores = 4;
+// What a batch keeps for its backward pass should fit the second-level cache, or else the third.
+constexpr std::size_t cached_doubles = std::size_t{32} << 10;
+constexpr std::size_t roomy_doubles = std::size_t{1} << 20;
+
+double real(std::size_t count) { return static_cast<double>(count); }
+
+}  // namespace
+
+Planner::Planner(const Problem& problem, Pass pass, std::size_t job_doubles)
+    : problem_(problem),
+      pass_(pass),
+      job_doubles_(job_doubles),
+      lanes_(kernels::lanes()),
+      steps_(problem.boundaries.back() - problem.boundaries.front()) {
+  const double states = real(problem.states());
+  const double lanes = real(lanes_);
+  const bool sparse = problem.dynamics.runs_sparse() || wants_logarithms(pass);
+  const double terms = sparse ? 2 * real(problem.dynamics.nonzeros()) : states * states;
+  const double passes = pass == Pass::count ? 2.5 : pass == Pass::smooth ? 2 : 1;
+  abreast_cost_ = passes * (problem.density.cost() + (8 * states + terms) / lanes);
+  alone_cost_ =
+      passes * (problem.density.cost() + 12 + 4 * states + (sparse ? terms : 3 * terms / lanes));
+}
+
+Plan Planner::choose() const {
+  Plan whole = whole_sequences();
+  // Tables of logarithms need the true total at every step, which a guess does not have.
+  if (wants_logarithms(pass_)) return whole;
+
+  const double whole_duration = duration(whole);
+  const double total = real(steps_) * abreast_cost_;
+  const double ideal = total / std::clamp(total / least_job_cycles, 1.0, nominal_cores);
+  const std::size_t longest = std::ranges::max(whole.pieces, {}, &Piece::length).length();
+  const bool fits =
+      !runs_backward(pass_) || 2 * longest * lanes_ * problem_.states() <= roomy_doubles;
+  if (fits && whole_duration <= 1.3 * ideal) return whole;
+
+  // A chain that never forgets wastes the trial, so it is held to a small share of the work.
+  const auto affordable =
+      static_cast<std::size_t>(whole_duration / (4 * real(lanes_) * abreast_cost_));
+  const std::size_t memory = steps_to_forget(problem_, pass_, std::min(affordable, longest / 8));
+  if (memory == 0) return whole;
+  // The trial sees a few places; the slowest of many takes about twice as long.
+  Plan pieces = divide(2 * memory);
+  return !fits || duration(pieces) < whole_duration ? pieces : whole;
+}
+
+std::size_t Planner::batch_count(std::size_t overlap) const {
+  const double total = real(steps_) * abreast_cost_;
+  if (total < 2 * least_job_cycles) return 1;
+  const std::size_t cached =
+      runs_backward(pass_) ? cached_doubles / (2 * lanes_ * problem_.states()) : 0;
+  const auto worth_a_thread =
+      static_cast<std::size_t>(least_job_cycles / (real(lanes_) * abreast_cost_));
+  const std::size_t length = std::max(
+      {cached, worth_a_thread, (runs_backward(pass_) ? 16 : 48) * overlap, std::size_t{32}});
+  return core::round_up(std::max<std::size_t>(1, steps_ / (length * lanes_)), 2);
+}
+
+std::vector<Piece> Planner::cut(std::size_t count, std::size_t overlap) const {
+  const std::span<const std::size_t> boundaries = problem_.boundaries;
+  std::vector<Piece> pieces;
+  Piece piece{.begin = boundaries.front()};
+  auto after = boundaries.begin();
+  for (std::size_t k = 1; k <= count; ++k) {
+    const std::size_t target = boundaries.front() + steps_ / count * k + steps_ % count * k / count;
+    if (target <= piece.begin) continue;
+    if (*after < target) after = std::lower_bound(after, boundaries.end(), target);
+    const std::size_t before = *(after - 1);
+    const std::size_t nearest = target - before < *after - target ? before : *after;
+    const bool seam =
+        overlap > 0 && std::max(nearest, target) - std::min(nearest, target) > overlap;
+    piece.end = seam ? target : nearest;
+    if (piece.end <= piece.begin) continue;
+    pieces.push_back(piece);
+    piece = {.begin = piece.end, .overlap = seam ? overlap : 0};
+  }
+  return pieces;
+}
+
+std::vector<Batch> Planner::group(const std::vector<Piece>& pieces) const {
+  std::vector<std::size_t> order(pieces.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, [&](std::size_t a, std::size_t b) {
+    return pieces[a].length() != pieces[b].length() ? pieces[a].length() > pieces[b].length()
+                                                    : a < b;
+  });
+  std::vector<Batch> batches;
+  for (std::span<const std::size_t> rest = order; !rest.empty();
+       rest = rest.subspan(batches.back().pieces.size())) {
+    const auto next = rest.first(std::min(lanes_, rest.size()));
+    double filled = 0;
+    for (const std::size_t piece : next) filled += real(pieces[piece].length());
+    // A piece much longer than the rest runs alone, rather than beside empty lanes.
+    if (filled * alone_cost_ > real(pieces[next[0]].length() * lanes_) * abreast_cost_) {
+      batches.push_back({lanes_, {next.begin(), next.end()}});
+    } else {
+      batches.push_back({1, {next[0]}});
+    }
+  }
+  return batches;
+}
+
+std::size_t Planner::job_count(std::size_t batches) const {
+  // Statistics are cleared and merged for each job, and all are held at once.
+  constexpr double cycles_per_double = 16;
+  constexpr std::size_t most_doubles = std::size_t{32} << 20;
+  const double job_cycles = std::max(least_job_cycles, cycles_per_double * real(job_doubles_));
+  const auto affordable = static_cast<std::size_t>(real(steps_) * abreast_cost_ / job_cycles);
+  const std::size_t most = std::min(
+      {most_jobs, affordable, std::max<std::size_t>(2, most_doubles / (job_doubles_ + 1))});
+  return std::min(batches, std::bit_floor(std::max<std::size_t>(1, most)));
+}
+
+Plan Planner::divide(std::size_t overlap) const {
+  Plan plan;
+  plan.pieces = cut(batch_count(overlap) * lanes_, overlap);
+  plan.has_seams = std::ranges::any_of(plan.pieces, &Piece::overlap);
+  std::vector<Batch> batches = group(plan.pieces);
+  plan.jobs.resize(job_count(batches.size()));
+  for (std::size_t b = 0; b < batches.size(); ++b)
+    plan.jobs[b % plan.jobs.size()].push_back(std::move(batches[b]));
+  return plan;
+}
+
+double Planner::work(const Plan& plan, const Job& job) const {
+  double cycles = 0;
+  for (const Batch& batch : job) {
+    std::size_t lead = 0;
+    std::size_t rest = 0;
+    for (const std::size_t piece : batch.pieces) {
+      lead = std::max(lead, plan.pieces[piece].overlap);
+      rest = std::max(rest, plan.pieces[piece].length() +
+                                (runs_backward(pass_) ? plan.overlap_after(piece) : 0));
+    }
+    cycles += real(lead + rest) * (batch.lanes == 1 ? alone_cost_ : real(lanes_) * abreast_cost_);
+  }
+  return cycles;
+}
+
+double Planner::duration(const Plan& plan) const {
+  double total = 0;
+  double longest = 0;
+  for (const Job& job : plan.jobs) {
+    const double cycles = work(plan, job);
+    total += cycles;
+    longest = std::max(longest, cycles);
+  }
+  return std::max(longest, total / nominal_cores);
+}
+
+}  // namespace markova::hmm

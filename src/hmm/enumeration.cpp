@@ -1,0 +1,49 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/probability.hpp"
+#include "hmm/reference.hpp"
+
+namespace markova::hmm {
+namespace {
+
+double log_joint(const Dynamics& dynamics, const Array& b, std::span<const std::size_t> path) {
+  long double sum = std::log(dynamics.start()(path[0]));
+  for (std::size_t t = 0; t < path.size(); ++t) {
+    sum += b(t, path[t]);
+    if (t > 0) sum += std::log(dynamics.transitions()(path[t - 1], path[t]));
+  }
+  if (const auto& end = dynamics.end()) sum += std::log((*end)(path.back()));
+  return static_cast<double>(sum);
+}
+
+// Counts up in base `states`; false after the last path.
+bool next_path(std::span<std::size_t> path, std::size_t states) {
+  for (std::size_t t = path.size(); t-- > 0; path[t] = 0) {
+    if (++path[t] < states) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Enumeration enumerate_paths(const Dynamics& dynamics, const Array& b) {
+  Enumeration all;
+  all.steps = b.shape()[0];
+  std::vector<std::size_t> path(all.steps, 0);
+  do {
+    for (const std::size_t state : path) all.paths.push_back(static_cast<std::int32_t>(state));
+    all.log_probabilities.push_back(log_joint(dynamics, b, path));
+    all.probabilities.push_back(std::exp(all.log_probabilities.back()));
+  } while (next_path(path, dynamics.states()));
+
+  all.log_likelihood = std::ranges::max(all.log_probabilities);
+  if (all.log_likelihood == core::impossible) return all;
+  long double sum = 0;
+  for (const double log_probability : all.log_probabilities)
+    sum += std::exp(log_probability - all.log_likelihood);
+  all.log_likelihood += static_cast<double>(std::log(sum));
+  return all;
+}
+
+}  // namespace markova::hmm

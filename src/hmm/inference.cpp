@@ -1,0 +1,148 @@
+#include "hmm/inference.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/number_type.hpp"
+#include "core/probability.hpp"
+#include "hmm/engine/engine.hpp"
+#include "kernels/max_plus.hpp"
+#include "kernels/sums.hpp"
+
+namespace markova::hmm {
+namespace {
+
+class TableSink final : public Sink {
+ public:
+  TableSink(Array& table, bool reversed) : table_(table), reversed_(reversed) {}
+
+  void take(std::size_t /*job*/, const Yield& yield) override {
+    kernels::CellRows rows = yield.rows;
+    if (reversed_) {
+      for (std::ptrdiff_t& row : rows.first)
+        row = static_cast<std::ptrdiff_t>(table_.shape()[0]) - 1 - row;
+      rows.advance = -rows.advance;
+    }
+    kernels::scatter(yield.values, rows, yield.live, table_.data());
+  }
+
+ private:
+  Array& table_;
+  bool reversed_;
+};
+
+class PathSink final : public Sink {
+ public:
+  PathSink(Path& path, Pass pass) : path_(path), pass_(pass) {}
+
+  void take(std::size_t /*job*/, const Yield& yield) override {
+    if (pass_ == Pass::smooth) kernels::argmax_cells(yield.values, yield.values.data);
+    kernels::scatter_states(yield.values, yield.rows, yield.live, path_.data());
+  }
+
+ private:
+  Path& path_;
+  Pass pass_;
+};
+
+Array run_table(const Problem& problem, Pass pass, bool reversed) {
+  Array table = Array::uninitialized({problem.x.steps(), problem.states()});
+  TableSink sink(table, reversed);
+  run(problem, pass, sink);
+  return table;
+}
+
+Decoding run_path(const Problem& problem, Pass pass) {
+  Decoding decoding;
+  decoding.states.resize(problem.x.steps());
+  PathSink sink(decoding.states, pass);
+  decoding.per_sequence = run(problem, pass, sink);
+  decoding.log_probability = total(decoding.per_sequence);
+  return decoding;
+}
+
+void rescore(const Problem& problem, Decoding& decoding) {
+  decoding.per_sequence = joint_scores(problem, decoding.states);
+  decoding.log_probability = total(decoding.per_sequence);
+}
+
+}  // namespace
+
+Array state_table(const Problem& problem, Pass pass) { return run_table(problem, pass, false); }
+
+// beta is the prediction of the chain that starts from the end and moves against the transitions.
+Array log_beta(const Problem& problem) {
+  const Dynamics& dynamics = problem.dynamics;
+  const Dynamics backwards(dynamics.end().value_or(Array::filled({dynamics.states()}, 1.0)),
+                           dynamics.transitions().transposed(), std::nullopt);
+  const std::size_t steps = problem.x.steps();
+  NumberView tape = problem.tape;
+  tape.data = core::address(tape, static_cast<std::ptrdiff_t>(steps) - 1, 0);
+  tape.row_stride = -tape.row_stride;
+  std::vector<std::size_t> boundaries(problem.boundaries.rbegin(), problem.boundaries.rend());
+  for (std::size_t& boundary : boundaries) boundary = steps - boundary;
+  return run_table({backwards, problem.density, problem.x, problem.threads, tape, boundaries},
+                   Pass::log_prediction, true);
+}
+
+Decoding viterbi(const Problem& problem) {
+  Decoding decoding = run_path(problem, Pass::viterbi);
+  // The kernel's scores are rounded to its grid, which shows only in a total very close to 0.
+  const double rounding = 2 * kernels::max_plus::grid * static_cast<double>(problem.x.steps());
+  if (rounding > 1e-10 * std::abs(decoding.log_probability)) rescore(problem, decoding);
+  return decoding;
+}
+
+Decoding most_likely_states(const Problem& problem) {
+  Decoding decoding = run_path(problem, Pass::smooth);
+  rescore(problem, decoding);
+  return decoding;
+}
+
+std::vector<double> joint_scores(const Problem& problem, const Path& path) {
+  const Dynamics& dynamics = problem.dynamics;
+  const Table& moves = dynamics.log_transitions();
+  const std::span<const std::size_t> boundaries = problem.boundaries;
+  const auto state_at = [&](std::size_t row) { return static_cast<std::size_t>(path[row]); };
+  std::vector<double> scores(boundaries.size() - 1, 0.0);
+  std::size_t sequence = 0;
+
+  const auto add_block = [&](std::size_t first, std::size_t rows, const emission::Cells& cells,
+                             const Block& emitted) {
+    problem.density.log_likelihoods(cells, emitted);
+    for (std::size_t row = first; row < first + rows;) {
+      while (boundaries[sequence + 1] <= row) ++sequence;
+      double sum = 0;
+      for (const std::size_t stop = std::min(first + rows, boundaries[sequence + 1]); row < stop;
+           ++row) {
+        sum += emitted(state_at(row), row - first);
+        if (row == boundaries[sequence]) {
+          sum += std::log(dynamics.start()(state_at(row)));
+          continue;
+        }
+        const std::size_t slot = moves.find(state_at(row - 1), state_at(row));
+        sum += slot < moves.values().size() ? moves.values()[slot] : core::impossible;
+      }
+      if (const auto& end = dynamics.end(); end && row == boundaries[sequence + 1]) {
+        sum += std::log((*end)(state_at(row - 1)));
+      }
+      scores[sequence] += sum;
+    }
+  };
+  for_each_block(problem.density, problem.x, problem.states(), add_block);
+  return scores;
+}
+
+Array log_likelihood_table(const Problem& problem) {
+  const std::size_t states = problem.states();
+  Array table = Array::uninitialized({problem.x.steps(), states});
+  const auto copy_block = [&](std::size_t first, std::size_t rows, const emission::Cells& cells,
+                              const Block& emitted) {
+    problem.density.log_likelihoods(cells, emitted);
+    core::transpose(emitted.data, states, rows, emitted.stride, table.row(first).data(), states);
+  };
+  for_each_block(problem.density, problem.x, states, copy_block);
+  return table;
+}
+
+}  // namespace markova::hmm

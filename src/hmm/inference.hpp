@@ -1,0 +1,21 @@
+#pragma once
+
+#include "hmm/engine/problem.hpp"
+#include "markova/results.hpp"
+
+namespace markova::hmm {
+
+/// T x N, for Pass::filter, smooth or log_alpha.
+Array state_table(const Problem& problem, Pass pass);
+Array log_beta(const Problem& problem);
+
+Decoding viterbi(const Problem& problem);
+Decoding most_likely_states(const Problem& problem);
+
+/// log P(x, path) for each sequence.
+std::vector<double> joint_scores(const Problem& problem, const Path& path);
+
+/// T x N: the log-likelihood of each row in each state.
+Array log_likelihood_table(const Problem& problem);
+
+}  // namespace markova::hmm

@@ -1,0 +1,164 @@
+#include "hmm/training/statistics.hpp"
+
+#include <algorithm>
+
+#include "core/parallel.hpp"
+#include "hmm/engine/engine.hpp"
+
+namespace markova::hmm {
+namespace {
+
+Buffer<double> zeros(std::size_t size) {
+  Buffer<double> values(size);
+  std::ranges::fill(values, 0.0);
+  return values;
+}
+
+void add(std::span<double> to, std::span<const double> values) {
+  for (std::size_t k = 0; k < values.size(); ++k) to[k] += values[k];
+}
+
+void clear_overlaps(const Yield& yield) {
+  const Block& weights = yield.values;
+  const std::size_t lanes = kernels::lanes();
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    const auto clear = [&](std::size_t first_cell, std::size_t last_cell) {
+      for (std::size_t cell = first_cell + lane; cell < last_cell; cell += lanes) {
+        for (std::size_t j = 0; j < weights.rows; ++j) weights(j, cell) = 0;
+      }
+    };
+    clear(0, yield.live.begin[lane] * lanes);
+    clear(yield.live.end[lane] * lanes, weights.cells);
+  }
+}
+
+class StatisticsSink final : public Sink {
+ public:
+  StatisticsSink(const Problem& problem, bool with_emissions)
+      : problem_(problem), emission_size_(with_emissions ? problem.density.statistics_size() : 0) {}
+
+  std::size_t job_doubles() const override { return emission_size_ + problem_.dynamics.nonzeros(); }
+  void expect_jobs(std::size_t count) override { jobs_.resize(count); }
+  TransitionSums* transition_sums(std::size_t job) override { return &jobs_[job].transitions; }
+
+  void begin_job(std::size_t job) override {
+    jobs_[job] = {};
+    jobs_[job].ends.assign(2 * problem_.states(), 0.0);
+    jobs_[job].emission = zeros(emission_size_);
+  }
+
+  void take(std::size_t job, const Yield& yield) override {
+    Sums& sums = jobs_[job];
+    const Block& weights = yield.values;
+    clear_overlaps(yield);
+    const auto add_step = [&](std::size_t step, std::size_t lane, double* to) {
+      const std::size_t cell = (step - yield.first_step) * yield.lanes + lane;
+      for (std::size_t j = 0; j < weights.rows; ++j) to[j] += weights(j, cell);
+    };
+    for (const Event& event : yield.events) {
+      if (event.starts_sequence() && event.step < yield.last_step)
+        add_step(event.step, event.lane, sums.ends.data());
+      if (event.ends_sequence() && event.step > yield.first_step) {
+        add_step(event.step - 1, event.lane, sums.ends.data() + weights.rows);
+      }
+    }
+    if (emission_size_ == 0) return;
+    problem_.density.accumulate(yield.reader.read(yield.rows, weights.cells), weights,
+                                sums.emission.data());
+  }
+
+  // In the order of the jobs, whichever threads ran them.
+  Statistics merge() && {
+    const std::size_t states = problem_.states();
+    Statistics merged(problem_.dynamics, 0);
+    for (const Sums& sums : jobs_) {
+      add(merged.start, std::span(sums.ends).first(states));
+      add(merged.end, std::span(sums.ends).last(states));
+      add_transitions(sums.transitions, merged.transitions);
+    }
+    merged.emission = std::move(jobs_[0].emission);
+    constexpr std::size_t chunk = std::size_t{1} << 15;
+    core::parallel_for(jobs_.size() > 1 ? core::divide_up(emission_size_, chunk) : 0,
+                       problem_.threads, [&](std::size_t k) {
+                         const std::size_t size = std::min(chunk, emission_size_ - k * chunk);
+                         for (const Sums& sums : std::span(jobs_).subspan(1)) {
+                           add(std::span(merged.emission).subspan(k * chunk),
+                               std::span(sums.emission).subspan(k * chunk, size));
+                         }
+                       });
+    return merged;
+  }
+
+ private:
+  struct Sums {
+    // The counts of first states, then of last states.
+    std::vector<double> ends;
+    TransitionSums transitions;
+    Buffer<double> emission;
+  };
+
+  void add_transitions(const TransitionSums& sums, std::span<double> counts) const {
+    const Dynamics& dynamics = problem_.dynamics;
+    const std::span<const double> probabilities = dynamics.transitions().values();
+    for (std::size_t k = 0; k < sums.wide.size(); ++k)
+      counts[dynamics.links_into().slots[k]] += sums.wide[k];
+    if (sums.scaled.empty()) return;
+    if (dynamics.runs_sparse()) {
+      const std::vector<std::size_t>& slots = dynamics.links_into().slots;
+      for (std::size_t k = 0; k < slots.size(); ++k)
+        counts[slots[k]] += sums.scaled[k] * probabilities[slots[k]];
+      return;
+    }
+    double* count = counts.data();
+    dynamics.transitions().for_each([&](std::size_t i, std::size_t j, double probability) {
+      *count++ += sums.scaled[i * dynamics.states() + j] * probability;
+    });
+  }
+
+  const Problem& problem_;
+  std::size_t emission_size_;
+  std::vector<Sums> jobs_;
+};
+
+}  // namespace
+
+Statistics::Statistics(const Dynamics& dynamics, std::size_t emission_size)
+    : start(dynamics.states(), 0.0),
+      end(dynamics.states(), 0.0),
+      transitions(zeros(dynamics.transitions().values().size())),
+      emission(zeros(emission_size)) {}
+
+Statistics expected_statistics(const Problem& problem, bool with_emissions) {
+  StatisticsSink sink(problem, with_emissions);
+  const std::vector<double> scores = run(problem, Pass::count, sink);
+  Statistics statistics = std::move(sink).merge();
+  statistics.log_likelihood = total(scores);
+  return statistics;
+}
+
+Statistics counted_statistics(const Problem& problem, const Path& path) {
+  const auto state_at = [&](std::size_t row) { return static_cast<std::size_t>(path[row]); };
+  Statistics statistics(problem.dynamics, problem.density.statistics_size());
+  for (std::size_t s = 0; s + 1 < problem.boundaries.size(); ++s) {
+    const std::size_t first = problem.boundaries[s];
+    const std::size_t last = problem.boundaries[s + 1];
+    if (first == last) continue;
+    ++statistics.start[state_at(first)];
+    ++statistics.end[state_at(last - 1)];
+    for (std::size_t row = first + 1; row < last; ++row) {
+      const std::size_t slot =
+          problem.dynamics.transitions().find(state_at(row - 1), state_at(row));
+      if (slot < statistics.transitions.size()) ++statistics.transitions[slot];
+    }
+  }
+  const auto add_block = [&](std::size_t first, std::size_t rows, const emission::Cells& cells,
+                             const Block& weights) {
+    std::fill_n(weights.data, weights.rows * weights.stride, 0.0);
+    for (std::size_t cell = 0; cell < rows; ++cell) weights(state_at(first + cell), cell) = 1;
+    problem.density.accumulate(cells, weights, statistics.emission.data());
+  };
+  for_each_block(problem.density, problem.x, problem.states(), add_block);
+  return statistics;
+}
+
+}  // namespace markova::hmm

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/block.hpp"
+
+// The arguments that the three recursions (scaled.hpp, wide.hpp, max_plus.hpp) have in common.
+// A kernel runs a few steps and knows nothing of sequences: its caller edits a lane's state
+// between calls, where one sequence ends and the next begins.
+namespace markova::kernels {
+
+/// Doubles between the rows of a dense matrix: an odd number of cache lines, so that a tile's rows
+/// fall in different cache sets.
+constexpr std::size_t dense_stride(std::size_t states) { return ((states + 7) / 8 | 1) * 8; }
+
+/// The step out[j] = sum over i of in[i] * weight(i, j), in some semiring.
+struct Moves {
+  std::size_t states = 0;
+
+  /// Dense weights, or null. Both orders are kept; rows are aligned, and padded to dense_stride()
+  /// with the semiring's zero. Scaled and max-plus moves of up to four states are always dense.
+  const double* by_output = nullptr;
+  const double* by_input = nullptr;
+
+  /// Otherwise output j has the terms k in [starts[j], starts[j + 1]), by rising input.
+  const std::uint32_t* starts = nullptr;
+  const std::uint32_t* inputs = nullptr;
+  const double* weights = nullptr;
+  /// Wide only.
+  const double* exponents = nullptr;
+};
+
+/// The steps [first, last) of a block. Step t of a lane is the cell `t * lanes + lane`.
+struct Steps {
+  /// lanes(), or 1.
+  std::size_t lanes = 1;
+  std::size_t first = 0;
+  std::size_t last = 0;
+};
+
+/// A block's likelihoods, which the forward kernel replaces with what the backward kernel needs.
+struct Planes {
+  Block first;
+  Block second;
+  /// For each cell, the logarithm of the factor taken out of its likelihoods; null if none was.
+  double* offsets = nullptr;
+};
+
+/// Vectors over states are indexed `state * lanes + lane`, aligned, and padded to whole vectors.
+struct ForwardState {
+  /// The coming step's states before its observation, and the last step's after it.
+  double* predicted = nullptr;
+  double* current = nullptr;
+  /// Wide only.
+  double* predicted_exponents = nullptr;
+  double* current_exponents = nullptr;
+
+  /// For each lane, both vectors are short by the factor 2^shift * e^offset.
+  double* shift = nullptr;
+  double* offset = nullptr;
+  /// Scaled only: the power of two still to be applied, and the least non-zero prediction seen.
+  double* scale = nullptr;
+  double* lowest = nullptr;
+};
+
+struct BackwardState {
+  /// What one step hands to the step before it, and room for one more vector. See each kernel.
+  double* carried = nullptr;
+  double* work = nullptr;
+  /// The answer at the first step run, for lanes whose stretch ends there.
+  double* ending = nullptr;
+  /// For each lane, 1 if its transitions are to be counted and 0 if not.
+  double* counting = nullptr;
+};
+
+}  // namespace markova::kernels

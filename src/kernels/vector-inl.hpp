@@ -1,0 +1,212 @@
+// What every kernel shares: the two layouts, tiling, and powers of two. Included once per target.
+#if defined(MARKOVA_KERNELS_VECTOR_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef MARKOVA_KERNELS_VECTOR_INL
+#undef MARKOVA_KERNELS_VECTOR_INL
+#else
+#define MARKOVA_KERNELS_VECTOR_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "kernels/block.hpp"
+
+// Loops over a constant count must vanish, or their arrays of vectors stay in memory.
+#define MARKOVA_UNROLL _Pragma("GCC unroll 16")
+#define MARKOVA_LAMBDA HWY_ATTR __attribute__((always_inline))
+
+HWY_BEFORE_NAMESPACE();
+namespace markova::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using std::size_t;
+
+using Full = hn::ScalableTag<double>;
+using Vector = hn::Vec<Full>;
+inline constexpr Full full;
+inline constexpr size_t width = hn::MaxLanes(full);
+
+inline constexpr double minus_infinity = -std::numeric_limits<double>::infinity();
+// Stands in for a maximum of -inf, so that subtracting it gives -inf and not NaN.
+inline constexpr double lowest_finite = std::numeric_limits<double>::lowest();
+inline constexpr double log2_e = 1.4426950408889634;
+
+template <class Tag, size_t kVectors>
+struct Layout {
+  using D = Tag;
+  using V = hn::Vec<D>;
+  static constexpr size_t vectors = kVectors;
+  static constexpr size_t width = hn::MaxLanes(D());
+  static constexpr size_t lanes = vectors * width;
+};
+/// An independent stretch in each lane. Cell `step * lanes + lane`.
+using Abreast = Layout<Full, 2>;
+/// One stretch. The same code runs on one-lane vectors, and only dense products use whole ones.
+using Alone = Layout<hn::CappedTag<double, 1>, 1>;
+static_assert(Abreast::lanes <= max_lanes);
+
+/// One number for each lane, in registers.
+template <class L>
+class PerVector {
+ public:
+  HWY_INLINE explicit PerVector(double value) {
+    MARKOVA_UNROLL
+    for (size_t v = 0; v < L::vectors; ++v) values_[v] = hn::Set(typename L::D(), value);
+  }
+  HWY_INLINE explicit PerVector(const double* from) {
+    MARKOVA_UNROLL
+    for (size_t v = 0; v < L::vectors; ++v)
+      values_[v] = hn::Load(typename L::D(), from + v * L::width);
+  }
+  HWY_INLINE void store(double* to) const {
+    MARKOVA_UNROLL
+    for (size_t v = 0; v < L::vectors; ++v)
+      hn::Store(values_[v], typename L::D(), to + v * L::width);
+  }
+  HWY_INLINE void add(const double* from) {
+    MARKOVA_UNROLL
+    for (size_t v = 0; v < L::vectors; ++v) {
+      values_[v] = hn::Add(values_[v], hn::Load(typename L::D(), from + v * L::width));
+    }
+  }
+  HWY_INLINE typename L::V& operator[](size_t v) { return values_[v]; }
+
+ private:
+  typename L::V values_[L::vectors];
+};
+
+/// Calls `visit(v)` for each vector of a layout.
+template <class L, class Visit>
+HWY_INLINE void for_each_vector(Visit visit) {
+  MARKOVA_UNROLL
+  for (size_t v = 0; v < L::vectors; ++v) visit(v);
+}
+
+template <size_t kCount>
+using Count = std::integral_constant<size_t, kCount>;
+
+/// Calls `visit(state, v)` for each state and each vector of a layout.
+template <class L, class States, class Visit>
+HWY_INLINE void for_each_state(States states, Visit visit) {
+  const auto visit_state = [&](size_t state) MARKOVA_LAMBDA {
+    for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA { visit(state, v); });
+  };
+  if constexpr (std::is_same_v<States, size_t>) {
+    for (size_t state = 0; state < states; ++state) visit_state(state);
+  } else {
+    MARKOVA_UNROLL
+    for (size_t state = 0; state < States::value; ++state) visit_state(state);
+  }
+}
+
+/// Covers [0, total) by calls of `tile(first, Count<k>())`, with k = kTile but for the last.
+template <size_t kTile, class Tile>
+HWY_INLINE void for_each_tile(size_t total, Tile tile, size_t first = 0) {
+  for (; first + kTile <= total; first += kTile) tile(first, Count<kTile>());
+  if constexpr (kTile > 1) {
+    if (first < total) for_each_tile<kTile - 1>(total, tile, first);
+  }
+}
+
+/// Calls `run(count)`, with the count as a Count if it is 2, 3 or 4: loops that short cost more to
+/// run than their bodies do.
+template <class Run>
+HWY_INLINE void with_small_count(size_t count, Run run) {
+  switch (count) {
+    case 2:
+      return run(Count<2>());
+    case 3:
+      return run(Count<3>());
+    case 4:
+      return run(Count<4>());
+    default:
+      return run(count);
+  }
+}
+
+/// 2^k, for whole k in [-1022, 1023]; 0.0 for -1023. Adding 2^52 + 1023 leaves the
+/// biased exponent in the low bits.
+template <class D, class V = hn::Vec<D>>
+HWY_INLINE V power_of_two(D d, V k) {
+  const hn::RebindToUnsigned<D> bits;
+  const V biased = hn::Add(k, hn::Set(d, 0x1p52 + 1023));
+  return hn::BitCast(d, hn::ShiftLeft<52>(hn::BitCast(bits, biased)));
+}
+
+/// floor(log2 x) for a positive normal x.
+template <class D, class V = hn::Vec<D>>
+HWY_INLINE V exponent_of(D d, V x) {
+  const hn::RebindToUnsigned<D> bits;
+  const V biased = hn::BitCast(d, hn::ShiftRight<52>(hn::BitCast(bits, x)));
+  return hn::Sub(hn::Or(biased, hn::Set(d, 0x1p52)), hn::Set(d, 0x1p52 + 1023));
+}
+
+/// 2^r for |r| <= 1/2, to 6e-16, and exactly 1 at 0: a Chebyshev fit of (2^r - 1) / r, split into
+/// even and odd terms to halve its latency.
+HWY_INLINE Vector exp2_fraction(Vector r) {
+  constexpr double even_terms[] = {0x1.e5e9f548e5725p-28, 0x1.62bfe46117445p-20,
+                                   0x1.4309130378460p-13, 0x1.3b2ab6fba385fp-7,
+                                   0x1.ebfbdff82c590p-3};
+  constexpr double odd_terms[] = {0x1.b6571de2f2351p-24, 0x1.ffcb76789860fp-17,
+                                  0x1.5d87fe908f88ap-10, 0x1.c6b08d7044119p-5,
+                                  0x1.62e42fefa39f7p-1};
+  const Vector square = hn::Mul(r, r);
+  Vector even = hn::Set(full, even_terms[0]);
+  Vector odd = hn::Set(full, odd_terms[0]);
+  MARKOVA_UNROLL
+  for (size_t k = 1; k < 5; ++k) {
+    even = hn::MulAdd(even, square, hn::Set(full, even_terms[k]));
+    odd = hn::MulAdd(odd, square, hn::Set(full, odd_terms[k]));
+  }
+  return hn::MulAdd(hn::MulAdd(even, r, odd), r, hn::Set(full, 1.0));
+}
+
+/// Replaces each value of `block` with `convert(value, top, its index)`, where top is the largest
+/// in its cell, but never -inf. `tops` receives those.
+template <class Convert>
+HWY_INLINE void convert_below_top(const Block block, double* tops, Convert convert) {
+  with_small_count(block.rows, [&](auto states) MARKOVA_LAMBDA {
+    for (size_t cell = 0; cell < block.cells; cell += Abreast::lanes) {
+      PerVector<Abreast> top(lowest_finite);
+      for_each_state<Abreast>(states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
+        top[v] = hn::Max(top[v], hn::Load(full, block.row(j) + cell + v * width));
+      });
+      top.store(tops + cell);
+      for_each_state<Abreast>(states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
+        const size_t index = j * block.stride + cell + v * width;
+        hn::Store(convert(hn::Load(full, block.data + index), top[v], index), full,
+                  block.data + index);
+      });
+    }
+  });
+}
+
+/// The first of the highest scores offered.
+template <class D>
+class Argmax {
+ public:
+  HWY_INLINE Argmax() : best_(hn::Set(D(), minus_infinity)), index_(hn::Zero(D())) {}
+  HWY_INLINE void offer(hn::Vec<D> index, hn::Vec<D> score) {
+    index_ = hn::IfThenElse(hn::Gt(score, best_), index, index_);
+    best_ = hn::Max(best_, score);
+  }
+  HWY_INLINE hn::Vec<D> index() const { return index_; }
+
+ private:
+  hn::Vec<D> best_;
+  hn::Vec<D> index_;
+};
+
+template <class D>
+HWY_INLINE double sum_of_lanes(D d, hn::Vec<D> v) {
+  return hn::GetLane(hn::SumOfLanes(d, v));
+}
+
+}  // namespace markova::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "kernels/recursion.hpp"
+
+// The recursion that cannot lose a state: every number is mantissa * 2^exponent, with an exponent
+// of its own, held in a double. An exponent of -inf means zero, whatever the mantissa. It has the
+// range of log space without a logarithm or an exponential per term, and without log space's loss
+// of digits in states that fall far behind. Moves are always in their sparse form.
+namespace markova::kernels::wide {
+
+/// Splits the log-likelihoods in planes.first into mantissas there and exponents in planes.second.
+void prepare(const Planes& planes);
+
+/// The planes become alpha, or with `keep_predicted` the prediction that alpha was made from, and
+/// planes.offsets the logarithm of the factor that they are short by.
+void forward(const Moves& into, const Planes& planes, const Steps& steps, const ForwardState& state,
+             bool keep_predicted);
+
+/// Writes gamma, from alpha alone: xi(i, j) = gamma'(j) * alpha(i) a(i, j) / prediction(j), whose
+/// factors are all plain probabilities. state.carried is gamma one step later. If `counts` is not
+/// null, xi is added to it: one vector (or one double, for one lane) for each term of `into`.
+void backward(const Moves& into, const Planes& planes, const Steps& steps,
+              const BackwardState& state, const Block& gamma, double* counts);
+
+/// What forward() left, as plain doubles without their common factor, or as whole logarithms.
+void to_plain(const Planes& planes, const Block& out);
+void to_logarithms(const Planes& planes, const Block& out);
+
+}  // namespace markova::kernels::wide
