@@ -40,12 +40,15 @@ void write_shares(const Row& terms, std::span<double> out) {
 class Textbook {
  public:
   Textbook(const Dynamics& dynamics, const Array& b)
-      : b_(b),
-        steps_(b.shape()[0]),
+      : steps_(b.shape()[0]),
         n_(dynamics.states()),
         a_(n_, Row(n_, never)),
         start_(n_),
         end_(n_, 0) {
+    for (std::size_t t = 0; t < steps_; ++t) {
+      b_.emplace_back(b.row(t).begin(), b.row(t).end());
+      b_tops_.push_back(normalize(b_.back()));
+    }
     dynamics.transitions().for_each(
         [&](std::size_t i, std::size_t j, double p) { a_[i][j] = std::log(Real{p}); });
     for (std::size_t i = 0; i < n_; ++i) {
@@ -83,10 +86,11 @@ class Textbook {
     Real taken_out = 0;
     for (std::size_t t = 0; t < steps_; ++t) {
       alpha[t] = over_states([&](std::size_t j) {
-        if (t == 0) return start_[j] + b_(t, j);
+        if (t == 0) return start_[j] + b_[t][j];
         return log_sum(over_states([&](std::size_t i) { return alpha[t - 1][i] + a_[i][j]; })) +
-               b_(t, j);
+               b_[t][j];
       });
+      taken_out += b_tops_[t];
       record(alpha[t], taken_out, out.alpha.row(t));
     }
     const Row last = over_states([&](std::size_t i) { return alpha.back()[i] + end_[i]; });
@@ -102,8 +106,9 @@ class Textbook {
       beta[t] = over_states([&](std::size_t i) {
         if (t + 1 == steps_) return end_[i];
         return log_sum(
-            over_states([&](std::size_t j) { return a_[i][j] + b_(t + 1, j) + beta[t + 1][j]; }));
+            over_states([&](std::size_t j) { return a_[i][j] + b_[t + 1][j] + beta[t + 1][j]; }));
       });
+      if (t + 1 < steps_) taken_out += b_tops_[t + 1];
       record(beta[t], taken_out, out.beta.row(t));
     }
     return beta;
@@ -118,7 +123,7 @@ class Textbook {
       if (t + 1 == steps_) break;
       for (std::size_t i = 0; i < n_; ++i) {
         for (std::size_t j = 0; j < n_; ++j)
-          pairs[i * n_ + j] = alpha[t][i] + a_[i][j] + b_(t + 1, j) + beta[t + 1][j];
+          pairs[i * n_ + j] = alpha[t][i] + a_[i][j] + b_[t + 1][j] + beta[t + 1][j];
       }
       write_shares(pairs, out.xi.row(t));
     }
@@ -139,11 +144,12 @@ class Textbook {
     Real taken_out = 0;
     for (std::size_t t = 0; t < steps_; ++t) {
       delta = over_states([&](std::size_t j) {
-        if (t == 0) return start_[j] + b_(t, j);
+        if (t == 0) return start_[j] + b_[t][j];
         const Row ways = over_states([&](std::size_t i) { return delta[i] + a_[i][j]; });
         out.psi[t * n_ + j] = first_best(ways);
-        return std::ranges::max(ways) + b_(t, j);
+        return std::ranges::max(ways) + b_[t][j];
       });
+      taken_out += b_tops_[t];
       record(delta, taken_out, out.delta.row(t));
     }
     const Row last = over_states([&](std::size_t i) { return delta[i] + end_[i]; });
@@ -153,12 +159,13 @@ class Textbook {
       out.path[t - 1] = out.psi[t * n_ + static_cast<std::size_t>(out.path[t])];
   }
 
-  const Array& b_;
   std::size_t steps_;
   std::size_t n_;
   std::vector<Row> a_;
   Row start_;
   Row end_;
+  std::vector<Row> b_;
+  Row b_tops_;
 };
 
 }  // namespace

@@ -1,0 +1,20 @@
+add_executable(markova_tests
+  emission_test.cpp
+  engine_test.cpp
+  fit_test.cpp
+  hard_cases_test.cpp
+  model_test.cpp
+  support/compare.cpp
+  support/family_cases.cpp
+  support/random_case.cpp
+  textbook_test.cpp)
+target_include_directories(markova_tests PRIVATE "${PROJECT_SOURCE_DIR}/src" "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(markova_tests PRIVATE markova fmt::fmt GTest::gtest_main)
+markova_warnings(markova_tests)
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/io/CMakeLists.txt")
+  add_subdirectory(io)
+endif()
+
+include(GoogleTest)
+gtest_discover_tests(markova_tests DISCOVERY_MODE PRE_TEST)
