@@ -3,6 +3,7 @@
 // IWYU pragma: begin_exports
 #include "markova/about.hpp"
 #include "markova/array.hpp"
+#include "markova/data_file.hpp"
 #include "markova/emission.hpp"
 #include "markova/error.hpp"
 #include "markova/fit.hpp"

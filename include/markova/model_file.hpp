@@ -8,7 +8,7 @@
 
 namespace markova {
 
-/// Reads a JSON model file; HMM::save writes one.
+/// Reads a JSON model file; HMM::save writes one. The path "-" is standard input.
 HMM load(const std::filesystem::path& path);
 
 /// The text of the model file. Doubles survive the round trip exactly.

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "markova/hmm.hpp"
+#include "markova/observations.hpp"
+
+namespace markova {
+
+/// How the lines of a file make sequences.
+enum class Layout : std::uint8_t {
+  automatic,
+  /// Each line is one step.
+  rows,
+  /// Each line is one sequence.
+  lines,
+  /// All values are one sequence, wherever the lines break.
+  single,
+};
+
+enum class Values : std::uint8_t { automatic, numbers, symbols };
+
+/// What an empty line between two rows stands for.
+enum class BlankLines : std::uint8_t {
+  automatic,
+  skip,
+  /// A step at which nothing was observed.
+  missing,
+  /// The end of a sequence.
+  split,
+};
+
+/// What is left unset is worked out from the start of the file. A file that could be read in two
+/// ways is an Error naming the option that decides, as the shell spells it (`--blank-lines`).
+struct ReadOptions {
+  /// The model that the data is for. It supplies the columns, `characters` and `values`.
+  std::optional<HMM> model = {};
+
+  /// The observed columns. A column is given by its name, in any case, or its number from 1.
+  std::vector<std::string> columns = {};
+  /// The column that says when each row was observed. Rows that run newest first are reversed, and
+  /// rows in no order are an Error. If empty, a column of dates or one named like "year" is used.
+  std::string time = {};
+  /// Take the rows as they come, whatever the time column holds.
+  bool keep_order = false;
+  /// The column that holds each row's state.
+  std::string labels = {};
+  /// A second file that holds each step's state, laid out like the first.
+  std::filesystem::path label_file = {};
+
+  /// Each character is a symbol, including the spaces inside a line.
+  std::optional<bool> characters = {};
+  Layout layout = Layout::automatic;
+  Values values = Values::automatic;
+  BlankLines blank_lines = BlankLines::automatic;
+  /// Whether the first row names the columns.
+  std::optional<bool> header = {};
+  /// Lines to pass over at the top.
+  std::size_t skip = 0;
+  /// Separates the fields of CSV; a space means plain text, split at any run of white space.
+  std::optional<char> delimiter = {};
+  /// '.' or ','. When it is given, the other may separate thousands.
+  std::optional<char> decimal = {};
+  /// The spellings of a missing value, in place of NA and its like. An empty cell always is one.
+  std::vector<std::string> missing = {};
+  /// Any name that iconv knows.
+  std::string encoding = "UTF-8";
+};
+
+/// A string for each row, stored end to end.
+class TextColumn {
+ public:
+  void push_back(std::string_view cell) {
+    text_ += cell;
+    starts_.push_back(text_.size());
+  }
+  std::size_t size() const { return starts_.size() - 1; }
+  std::string_view operator[](std::size_t row) const {
+    return std::string_view(text_).substr(starts_[row], starts_[row + 1] - starts_[row]);
+  }
+
+ private:
+  std::string text_;
+  std::vector<std::size_t> starts_ = {0};
+};
+
+struct Dataset {
+  /// Errors about these name the file and the line.
+  Observations observations = {};
+  std::optional<Observations> labels = {};
+  /// The time column as it was written, in the order of the observations. The name is empty if
+  /// there is none.
+  std::string time_name = {};
+  TextColumn times = {};
+  /// Sentences about anything that was passed over, reordered or assumed.
+  std::vector<std::string> notes = {};
+};
+
+/// Reads plain text or CSV, gzipped or not. The path "-" is standard input.
+Dataset read_data(const std::filesystem::path& path, const ReadOptions& options = {});
+
+/// The headings under which observations are written and looked for: those of `input` if it has
+/// any, else "observation", or "observation_0", "observation_1", ... for several columns.
+std::vector<std::string> column_names(const InputFormat& input, std::size_t columns);
+
+}  // namespace markova

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "io/plan.hpp"
+#include "markova/data_file.hpp"
+
+namespace markova::io {
+
+/// Gives each distinct symbol a code, in the order of first appearance.
+class SymbolCoder {
+ public:
+  /// `missing` replaces the usual spellings of NA. Symbols in `known` are never taken for those.
+  SymbolCoder(const std::vector<std::string>& missing, std::vector<std::string> known);
+
+  std::int32_t code(std::string_view symbol);
+  std::vector<std::string> take_vocabulary() { return std::move(vocabulary_); }
+
+ private:
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  static constexpr std::int32_t unseen = -2;
+
+  std::int32_t add(std::string_view symbol);
+
+  const std::vector<std::string>& missing_;
+  std::vector<std::string> known_;
+  std::vector<std::string> vocabulary_;
+  std::unordered_map<std::string, std::int32_t, Hash, std::equal_to<>> codes_;
+  /// Spares DNA and Latin letters the hashing.
+  std::array<std::int32_t, 256> single_bytes_{};
+};
+
+/// The line of each step, stored only where it breaks the pattern.
+class LineIndex {
+ public:
+  /// A step is on the line after the last one's if `line_per_step`, else on the same line.
+  explicit LineIndex(bool line_per_step) : stride_(line_per_step ? 1 : 0) {}
+
+  /// Steps must come in rising order.
+  void add(std::size_t step, std::size_t line);
+  std::size_t line(std::size_t step) const;
+
+ private:
+  struct Anchor {
+    std::size_t step;
+    std::size_t line;
+  };
+
+  std::size_t stride_;
+  std::vector<Anchor> anchors_;
+};
+
+/// Gathers cells into a Dataset, a step at a time.
+class Collector {
+ public:
+  Collector(const Plan& plan, const ReadOptions& options);
+
+  std::size_t steps() const { return steps_; }
+
+  /// Starts `count` steps, whose cells must then be added.
+  void add_steps(std::size_t line, std::size_t count);
+  /// `column` is for messages.
+  void add_value(std::string_view cell, std::size_t column);
+  void add_label(std::string_view cell) { labels_.push_back(label_coder_.code(cell)); }
+  void add_time(std::string_view cell) { times_.push_back(cell); }
+  /// Ends the current sequence, unless it is empty.
+  void end_sequence();
+  /// Takes the labels from a file of their own, which must have the same steps.
+  void add_labels(const Observations& labels, std::string_view label_file);
+
+  /// With `reverse`, each sequence is turned end for end.
+  Dataset finish(bool reverse);
+
+ private:
+  double read_number(std::string_view cell, std::size_t column);
+  [[noreturn]] void refuse_number(std::string_view cell, std::size_t column) const;
+  void reverse_sequences();
+
+  const Plan& plan_;
+  const ReadOptions& options_;
+  std::size_t width_;
+  std::size_t steps_ = 0;
+  std::size_t line_ = 0;
+  std::size_t missing_count_ = 0;
+  std::size_t first_missing_line_ = 0;
+  std::vector<std::size_t> boundaries_ = {0};
+  LineIndex lines_;
+  Buffer<double> numbers_;
+  Buffer<std::int32_t> codes_;
+  Buffer<std::int32_t> labels_;
+  SymbolCoder coder_;
+  SymbolCoder label_coder_;
+  TextColumn times_;
+};
+
+}  // namespace markova::io

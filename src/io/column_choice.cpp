@@ -1,0 +1,185 @@
+#include "io/column_choice.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "io/errors.hpp"
+#include "io/time_order.hpp"
+
+namespace markova::io {
+namespace {
+
+using Indices = std::vector<std::size_t>;
+
+class ColumnChooser {
+ public:
+  ColumnChooser(std::string_view file, const TableShape& table, const ReadOptions& options)
+      : file_(file), table_(table), options_(options), all_(table.width) {
+    std::iota(all_.begin(), all_.end(), 0);
+  }
+
+  ColumnChoice choose() {
+    if (!options_.time.empty()) choice_.time = claim(options_.time, "--time");
+    if (!options_.labels.empty()) choice_.labels = claim(options_.labels, "--labels");
+    for (const std::string& name : options_.columns) {
+      choice_.observed.push_back(claim(name, "--columns"));
+    }
+    if (choice_.observed.empty() && options_.model) choose_for(*options_.model);
+    if (!choice_.time) choice_.time = find_time();
+    if (choice_.observed.empty()) choice_.observed = unclaimed();
+    check_observed();
+    return choice_;
+  }
+
+ private:
+  std::string list(const Indices& columns) const {
+    constexpr std::size_t most_listed = 20;
+    std::vector<std::string> names;
+    for (const std::size_t c : std::span(columns).first(std::min(columns.size(), most_listed))) {
+      names.push_back(table_.names.empty() ? column_name({}, c)
+                                           : quote(column_name(table_.names, c)));
+    }
+    if (columns.size() > most_listed) names.emplace_back("...");
+    return fmt::format("{}", fmt::join(names, ", "));
+  }
+
+  std::string describe_table() const {
+    if (!table_.names.empty()) return "the columns are " + list(all_);
+    return fmt::format("the file has {} and no header, so give a number from 1",
+                       counted(table_.width, "column"));
+  }
+
+  template <class Test>
+  std::optional<std::size_t> only_heading(std::string_view name, Test matches) const {
+    Indices found;
+    for (std::size_t c = 0; c < table_.names.size(); ++c) {
+      if (matches(table_.names[c], name)) found.push_back(c);
+    }
+    if (found.size() > 1) {
+      fail_at(file_, table_.header_line, "columns {} and {} are both named {}; give its number",
+              found[0] + 1, found[1] + 1, quote(name));
+    }
+    return found.empty() ? std::nullopt : std::optional(found.front());
+  }
+
+  std::optional<std::size_t> find(const std::string& name) const {
+    if (const auto exact = only_heading(name, std::equal_to())) return exact;
+    if (const auto alike = only_heading(name, same_name)) return alike;
+    for (const std::size_t c : all_) {
+      if (name == column_name({}, c)) return c;
+    }
+    return std::nullopt;
+  }
+
+  bool is_claimed(std::size_t column) const {
+    return choice_.time == column || choice_.labels == column ||
+           std::ranges::count(choice_.observed, column) > 0;
+  }
+
+  std::size_t claim(const std::string& name, std::string_view flag) const {
+    const auto column = find(name);
+    if (!column) fail_in(file_, "no column {} for {}; {}", quote(name), flag, describe_table());
+    if (is_claimed(*column)) fail_in(file_, "column {} is chosen twice", quote(name));
+    return *column;
+  }
+
+  void choose_for(const HMM& model) {
+    Indices found;
+    for (const std::string& name : column_names(model.input(), model.emission().dimensions())) {
+      const auto column = find(name);
+      if (!column && !table_.names.empty() && !model.input().columns.empty()) {
+        fail_in(file_, "the model was fitted to a column {}, but {}; choose with --columns",
+                quote(name), describe_table());
+      }
+      if (!column) return;
+      found.push_back(*column);
+    }
+    choice_.observed = std::move(found);
+  }
+
+  /// Leaves out an unnamed row index, and unnamed columns that are empty.
+  Indices unclaimed() const {
+    Indices columns;
+    for (const std::size_t c : all_) {
+      const bool named = !table_.names.empty() && !table_.names[c].empty();
+      const bool is_index = c == 0 && table_.width > 1 && !table_.names.empty();
+      const bool is_empty = std::ranges::all_of(table_.body, [&](const PreviewRow& row) {
+        return c >= row.cells.size() || row.cells[c].empty();
+      });
+      if (!is_claimed(c) && (named || (!is_index && !is_empty))) columns.push_back(c);
+    }
+    return columns;
+  }
+
+  bool is_time(std::size_t column) const {
+    static constexpr std::array<std::string_view, 8> sure_names = {
+        "date", "datetime", "timestamp", "year", "step", "日期", "年份", "年"};
+    // These may also be measurements, such as a reaction time, or may repeat in a cycle.
+    static constexpr std::array<std::string_view, 7> likely_names = {
+        "time", "t", "day", "week", "month", "index", "时间"};
+    const std::string name = column_name(table_.names, column);
+    if (is_one_of(name, sure_names)) return true;
+
+    TimeOrder order;
+    bool ordered = true;
+    std::size_t dates = 0;
+    for (const PreviewRow& row : table_.body) {
+      if (column >= row.cells.size()) continue;
+      const TimeOrder::Step step = order.add(row.cells[column]);
+      ordered = ordered && step == TimeOrder::Step::in_order;
+      if (step != TimeOrder::Step::unreadable && row.kinds[column] != CellKind::number) ++dates;
+    }
+    return 2 * dates > table_.body.size() || (ordered && is_one_of(name, likely_names));
+  }
+
+  std::optional<std::size_t> find_time() const {
+    Indices candidates = unclaimed();
+    if (choice_.observed.empty() && candidates.size() < 2) return std::nullopt;
+    if (!table_.names.empty() && table_.names.front().empty() && !is_claimed(0)) {
+      candidates.push_back(0);
+    }
+    const auto time = std::ranges::find_if(candidates, [&](std::size_t c) { return is_time(c); });
+    return time == candidates.end() ? std::nullopt : std::optional(*time);
+  }
+
+  void check_observed() const {
+    const Indices& observed = choice_.observed;
+    if (observed.empty()) fail_in(file_, "no column is left to observe; {}", describe_table());
+    const std::string_view advice =
+        table_.names.empty() ? "choose with --columns, or use --layout lines if each line is a "
+                               "sequence (and --delimiter space for plain text)"
+                             : "choose with --columns";
+    if (options_.model && options_.model->emission().dimensions() != observed.size()) {
+      fail_in(file_, "the model takes {}, but here there {} {} ({}); {}",
+              counted(options_.model->emission().dimensions(), "column"),
+              observed.size() == 1 ? "is" : "are", observed.size(), list(observed), advice);
+    }
+    if (observed.size() == 1) return;
+    for (const std::size_t c : observed) {
+      if (options_.values == Values::symbols || tally(table_.body, c).is_text()) {
+        fail_in(file_, "column {} holds text, which can only be observed alone, not among {}; {}",
+                list({c}), list(observed), advice);
+      }
+    }
+  }
+
+  std::string_view file_;
+  const TableShape& table_;
+  const ReadOptions& options_;
+  Indices all_;
+  ColumnChoice choice_;
+};
+
+}  // namespace
+
+ColumnChoice choose_columns(std::string_view file, const TableShape& table,
+                            const ReadOptions& options) {
+  return ColumnChooser(file, table, options).choose();
+}
+
+std::string column_name(const std::vector<std::string>& names, std::size_t column) {
+  return names.empty() || names[column].empty() ? std::to_string(column + 1) : names[column];
+}
+
+}  // namespace markova::io

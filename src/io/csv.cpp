@@ -1,0 +1,83 @@
+// libcsv is fed a line at a time, so that each record knows its line and blank lines are seen.
+
+#include <csv.h>
+
+#include <string>
+
+#include "io/errors.hpp"
+#include "io/records.hpp"
+
+namespace markova::io {
+namespace {
+
+class CsvReader final : public RecordReader {
+ public:
+  CsvReader(TextInput input, char delimiter) : input_(std::move(input)) {
+    // Without CSV_STRICT a stray quote swallows the rows after it.
+    csv_init(&parser_, CSV_STRICT);
+    csv_set_delim(&parser_, static_cast<unsigned char>(delimiter));
+    csv_set_blk_size(&parser_, std::size_t{1} << 16U);
+  }
+  CsvReader(const CsvReader&) = delete;
+  CsvReader& operator=(const CsvReader&) = delete;
+  ~CsvReader() override { csv_free(&parser_); }
+
+  bool read(Record& record) override {
+    std::string_view line;
+    if (!input_.read_line(line)) return false;
+    record.line = input_.line_number();
+    record.cells.clear();
+    if (line.find_first_not_of(' ') == std::string_view::npos) return true;
+
+    text_.clear();
+    cell_ends_.clear();
+    complete_ = false;
+    parse(line, record.line);
+    // A line of bare tabs is blank to the parser; any other unfinished record is inside quotes.
+    while (!complete_ && (input_.line_number() > record.line || line.find('"') != line.npos)) {
+      if (!input_.read_line(line)) fail_at(input_.name(), record.line, "a quote is never closed");
+      parse(line, record.line);
+    }
+    std::size_t start = 0;
+    for (const std::size_t end : cell_ends_) {
+      record.cells.emplace_back(text_.data() + start, end - start);
+      start = end;
+    }
+    return true;
+  }
+
+ private:
+  void parse(std::string_view line, std::size_t first_line) {
+    for (const std::string_view piece : {line, std::string_view("\n")}) {
+      if (csv_parse(&parser_, piece.data(), piece.size(), end_cell, end_row, this) < piece.size()) {
+        fail_at(input_.name(), first_line,
+                "a quote is out of place; in CSV, a field with a quote in it is put in quotes and "
+                "the inner quote is doubled (for plain text, use --delimiter space)");
+      }
+    }
+  }
+
+  static void end_cell(void* text, std::size_t size, void* reader) {
+    auto& self = *static_cast<CsvReader*>(reader);
+    self.text_.append(static_cast<const char*>(text), size);
+    self.cell_ends_.push_back(self.text_.size());
+  }
+
+  static void end_row(int /*terminator*/, void* reader) {
+    static_cast<CsvReader*>(reader)->complete_ = true;
+  }
+
+  TextInput input_;
+  csv_parser parser_{};
+  std::string text_;
+  std::vector<std::size_t> cell_ends_;
+  bool complete_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordReader> read_csv(TextInput input, char delimiter) {
+  return std::make_unique<CsvReader>(std::move(input), delimiter);
+}
+
+}  // namespace markova::io

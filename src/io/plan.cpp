@@ -1,0 +1,220 @@
+#include "io/plan.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "io/errors.hpp"
+#include "io/table_shape.hpp"
+
+namespace markova::io {
+namespace {
+
+bool chooses_columns(const ReadOptions& options) {
+  return !options.columns.empty() || !options.time.empty() || !options.labels.empty();
+}
+
+bool reads_symbols(const ReadOptions& options, Tally cells) {
+  return options.values == Values::automatic ? cells.is_text() : options.values == Values::symbols;
+}
+
+/// `columns` are those that will be read; all, if there are none.
+NumberStyle find_number_style(const Preview& preview, PreviewRows body,
+                              const std::vector<std::size_t>& columns, const ReadOptions& options) {
+  if (options.decimal) return {*options.decimal, true};
+  std::size_t points = 0;
+  std::size_t commas = 0;
+  std::optional<std::pair<std::size_t, std::string_view>> doubtful;
+  const auto weigh = [&](const PreviewRow& row, std::size_t c) {
+    if (c >= row.cells.size() || row.kinds[c] != CellKind::number) return;
+    const std::string& cell = row.cells[c];
+    // Semicolons are the habit of places that write a thousand as 1.000.
+    if (has_thousands_form(cell, ',') ||
+        (preview.dialect.delimiter == ';' && has_thousands_form(cell, '.'))) {
+      if (!doubtful) doubtful.emplace(row.line, cell);
+    } else {
+      points += cell.find('.') != cell.npos ? 1 : 0;
+      commas += cell.find(',') != cell.npos ? 1 : 0;
+    }
+  };
+  for (const PreviewRow& row : body) {
+    for (const std::size_t c : columns) weigh(row, c);
+    for (std::size_t c = 0; columns.empty() && c < row.cells.size(); ++c) weigh(row, c);
+  }
+  if (doubtful && points + commas == 0) {
+    fail_at(preview.file, doubtful->first,
+            "{} could have a decimal mark or a thousands separator; name the decimal mark with "
+            "--decimal point or --decimal comma",
+            quote(doubtful->second));
+  }
+  return {commas > points ? ',' : '.', false};
+}
+
+/// "12,5" under no header of two names is either one number or two.
+void refuse_doubtful_commas(const Preview& preview, const TableShape& table,
+                            const ReadOptions& options) {
+  const bool two_columns_meant = options.delimiter || options.decimal ||
+                                 (options.model && options.model->input().columns.empty() &&
+                                  options.model->emission().dimensions() == 2);
+  if (preview.dialect.delimiter != ',' || table.width != 2 || !table.names.empty() ||
+      two_columns_meant) {
+    return;
+  }
+  const auto is_one_number = [](const PreviewRow& row) {
+    const std::string joined = fmt::format("{}", fmt::join(row.cells, ","));
+    return is_missing_number(joined) || parse_number(joined, {','});
+  };
+  // A title that names the wanted column is the header of a single column.
+  const bool chosen_by_number = chooses_columns(options) && table.titles.empty();
+  if (!chosen_by_number && !table.body.empty() && std::ranges::all_of(table.body, is_one_number)) {
+    fail_at(preview.file, table.body.front().line,
+            "the commas could separate two columns or be decimal marks; use --delimiter comma or "
+            "--decimal comma");
+  }
+}
+
+void pass_over(PreviewRows titles, Plan& plan) {
+  if (titles.empty()) return;
+  plan.last_heading_line = titles.back().line;
+  plan.notes.push_back(fmt::format("passed over {} of text at the top, starting {}",
+                                   counted(titles.size(), "line"),
+                                   quote(fmt::format("{}", fmt::join(titles.front().cells, " ")))));
+}
+
+Plan plan_sequences(const Preview& preview, const ReadOptions& options, Layout layout) {
+  Plan plan;
+  plan.layout = layout;
+  PreviewRows body = preview.rows;
+  if (options.header == true) {
+    plan.last_heading_line = body.front().line;
+    body = body.subspan(1);
+  }
+  plan.symbols = reads_symbols(options, tally(body));
+  if (plan.symbols) return plan;
+  const PreviewRows titles = leading_titles(body);
+  if (titles.size() < body.size()) pass_over(titles, plan);
+  plan.style = find_number_style(preview, body, {}, options);
+  return plan;
+}
+
+Plan plan_rows(const Preview& preview, const TableShape& table, const ReadOptions& options) {
+  Plan plan;
+  pass_over(table.titles, plan);
+  plan.last_heading_line = std::max(plan.last_heading_line, table.header_line);
+  if (table.header_is_guess) {
+    plan.notes.push_back(
+        fmt::format("took line {} for a header; use --no-header if it is data", table.header_line));
+  }
+  plan.width = table.width;
+  plan.names = table.names;
+  plan.columns = choose_columns(preview.file, table, options);
+
+  const std::vector<std::size_t>& observed = plan.columns.observed;
+  plan.symbols = reads_symbols(options, tally(table.body, observed.front()));
+  if (!plan.symbols) plan.style = find_number_style(preview, table.body, observed, options);
+  if (!table.names.empty() || !options.columns.empty()) {
+    for (const std::size_t c : observed) plan.input.columns.push_back(column_name(table.names, c));
+  }
+  const bool columns_were_free = options.columns.empty() && !options.model;
+  if (columns_were_free && !table.names.empty() && table.width > 1) {
+    plan.notes.push_back(fmt::format("observing {}; choose other columns with --columns",
+                                     fmt::join(plan.input.columns, ", ")));
+  }
+  return plan;
+}
+
+/// Whether plain text is lines of symbols, as against numbers or a table with named columns.
+bool is_running_text(const Preview& preview, const ReadOptions& options) {
+  const PreviewRows rows = preview.rows;
+  if (preview.dialect.is_csv() || chooses_columns(options) || options.header == true) return false;
+  if (preview.dialect.characters) return true;
+  const CommonWidth width = common_width(rows);
+  const bool rectangular = rows.size() > 1 && 10 * width.rows >= 9 * rows.size();
+  if (rectangular && options.model && names_model_columns(rows.front(), *options.model)) {
+    return false;
+  }
+  if (options.values != Values::automatic) return options.values == Values::symbols;
+  for (std::size_t c = 0; rectangular && c < width.cells; ++c) {
+    if (tally(rows, c).is_numeric()) return false;
+  }
+  const PreviewRows below_titles = rows.subspan(leading_titles(rows).size());
+  return tally(rows).is_text() &&
+         (2 * below_titles.size() < rows.size() || tally(below_titles).is_text());
+}
+
+Plan plan_running_text(const Preview& preview, const ReadOptions& options) {
+  const PreviewRows rows = preview.rows;
+  const auto has_several = [](const PreviewRow& row) { return row.cells.size() > 1; };
+  const auto several = static_cast<std::size_t>(std::ranges::count_if(rows, has_several));
+  if (several == 0 || options.layout == Layout::rows) {
+    TableShape column;
+    column.width = 1;
+    column.body = rows;
+    Plan plan = plan_rows(preview, column, options);
+    plan.symbols = options.values != Values::numbers;
+    return plan;
+  }
+  if (2 * several < rows.size()) {
+    fail_at(preview.file, std::ranges::find_if(rows, has_several)->line,
+            "this line has several symbols, but most have one; use --layout lines if each line is "
+            "a sequence, --layout single if all are one, --delimiter tab if a symbol may have "
+            "spaces, or --skip to pass over a title");
+  }
+  Plan plan;
+  plan.layout = Layout::lines;
+  plan.symbols = options.values != Values::numbers;
+  return plan;
+}
+
+/// One row of distinct words is what an export of nothing looks like.
+void refuse_lone_header(const Preview& preview, const ReadOptions& options) {
+  const PreviewRow& row = preview.rows.front();
+  const bool has_symbols = options.model && options.values == Values::symbols;
+  if (preview.rows.size() > 1 || options.header.has_value() || has_symbols) return;
+  if (tally(preview.rows).words == std::set(row.cells.begin(), row.cells.end()).size() &&
+      tally(preview.rows).words == row.cells.size()) {
+    fail_at(preview.file, row.line,
+            "there is no data below what looks like a header; use --no-header if this is data");
+  }
+}
+
+Plan plan_layout(const Preview& preview, const ReadOptions& options) {
+  if (options.layout == Layout::lines || options.layout == Layout::single) {
+    if (chooses_columns(options)) {
+      fail_in(preview.file, "--columns, --time and a column of --labels need --layout rows");
+    }
+    return plan_sequences(preview, options, options.layout);
+  }
+  if (is_running_text(preview, options)) return plan_running_text(preview, options);
+
+  refuse_lone_header(preview, options);
+  const TableShape table = find_table(preview, options);
+  refuse_doubtful_commas(preview, table, options);
+  const bool is_one_step = options.model && options.model->emission().dimensions() == table.width;
+  const bool is_one_line = table.names.empty() && table.body.size() == 1 && table.width > 1;
+  if (is_one_line && !is_one_step && options.layout != Layout::rows && !chooses_columns(options)) {
+    Plan plan = plan_sequences(preview, options, Layout::lines);
+    plan.expects_one_line = !plan.symbols;
+    return plan;
+  }
+  return plan_rows(preview, table, options);
+}
+
+}  // namespace
+
+Plan make_plan(const Preview& preview, const ReadOptions& options) {
+  const PreviewRow& first = preview.rows.front();
+  if (preview.dialect.characters && first.cells.front() == ">" && preview.rows.size() > 1 &&
+      options.layout == Layout::automatic) {
+    fail_at(preview.file, first.line,
+            "this looks like a FASTA heading; use --skip {} --layout single to read one record, or "
+            "--layout lines if it is data",
+            first.line);
+  }
+  Plan plan = plan_layout(preview, options);
+  plan.file = preview.file;
+  plan.dialect = preview.dialect;
+  plan.input.characters = preview.dialect.characters;
+  return plan;
+}
+
+}  // namespace markova::io

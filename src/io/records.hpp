@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "io/text_input.hpp"
+
+namespace markova::io {
+
+/// The cells of one line; none if it is blank. To bound memory, a very long line of plain text
+/// comes as several records with the same line number.
+struct Record {
+  std::size_t line = 0;
+  std::vector<std::string_view> cells;
+};
+
+class RecordReader {
+ public:
+  virtual ~RecordReader() = default;
+  /// False at the end. The cells last until the next call.
+  virtual bool read(Record& record) = 0;
+};
+
+std::unique_ptr<RecordReader> read_words(TextInput input);
+std::unique_ptr<RecordReader> read_characters(TextInput input);
+std::unique_ptr<RecordReader> read_csv(TextInput input, char delimiter);
+
+/// How lines are cut into cells.
+struct Dialect {
+  /// A space stands for any run of white space.
+  char delimiter = ' ';
+  bool characters = false;
+
+  bool is_csv() const { return delimiter != ' '; }
+
+  std::unique_ptr<RecordReader> read(TextInput input) const {
+    if (characters) return read_characters(std::move(input));
+    return is_csv() ? read_csv(std::move(input), delimiter) : read_words(std::move(input));
+  }
+};
+
+}  // namespace markova::io

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace markova::io {
+
+/// The lines of a file as UTF-8, read a block at a time. Lines end at LF, CRLF or CR.
+class TextInput {
+ public:
+  /// "-" is standard input. The file may be gzipped; a byte-order mark is dropped.
+  TextInput(const std::filesystem::path& path, const std::string& encoding);
+  TextInput(TextInput&& other) noexcept;
+  ~TextInput();
+
+  /// The file's name, for messages.
+  const std::string& name() const { return name_; }
+  /// The number of the line last read, from 1.
+  std::size_t line_number() const { return line_number_; }
+
+  /// False at the end. `line` has no line end, and lasts until the next call.
+  bool read_line(std::string_view& line);
+  std::string read_all();
+  /// A copy of the next block of lines, which stay unread here. A longer line is cut short.
+  TextInput look_ahead();
+
+ private:
+  class Decoder;
+
+  TextInput(std::string name, std::string_view text, std::size_t line_number);
+  std::string_view unread() const { return std::string_view(buffer_).substr(position_); }
+  bool read_block();
+
+  std::string name_;
+  std::unique_ptr<Decoder> decoder_;
+  std::string buffer_;
+  std::size_t position_ = 0;
+  std::size_t line_number_ = 0;
+};
+
+}  // namespace markova::io
