@@ -1,0 +1,93 @@
+#include "data_arguments.hpp"
+
+#include "markova/model_file.hpp"
+
+namespace markova::cli {
+namespace {
+
+/// An option that takes a character, or a word for one that is awkward to type.
+void declare_character(Command& command, std::string name, std::optional<char>& target,
+                       const Choices<char>& words, std::string help) {
+  std::string spellings;
+  for (const auto& entry : words) spellings += (spellings.empty() ? "" : "|") + entry.first;
+  command.add(Command::Kind::single, std::move(name), spellings, std::move(help),
+              [&target, words, spellings](const std::string& value) {
+                for (const auto& [word, character] : words) {
+                  if (value == word || value == std::string(1, character)) target = character;
+                }
+                if (!target) {
+                  throw UsageError("expected one of " + spellings + ", not '" + value + "'");
+                }
+              });
+}
+
+}  // namespace
+
+void DataArguments::declare(Command& command) {
+  command.heading("Reading the data");
+  command.positional("DATA", path, "Plain text or CSV, gzipped or not; - is standard input");
+  command.list("--columns", "NAME,...", options.columns,
+               "The observed columns, by name or by number from 1");
+  command.text("--time", "COLUMN", options.time,
+               "Orders the rows, and is shown beside the results");
+  command.flag("--keep-order", options.keep_order, true,
+               "Take the rows as they come, whatever their times");
+  command.flag("--characters", options.characters, true, "Each character is a symbol");
+  command.flag("--no-characters", options.characters, false,
+               "Split at white space, though the model was fitted to characters");
+  command.choice("--layout", options.layout,
+                 {{"rows", Layout::rows}, {"lines", Layout::lines}, {"single", Layout::single}},
+                 "A line is a step, a line is a sequence, or all values are one sequence");
+  command.choice("--values", options.values,
+                 {{"numbers", Values::numbers}, {"symbols", Values::symbols}},
+                 "Read the values as numbers or as text");
+  command.choice(
+      "--blank-lines", options.blank_lines,
+      {{"skip", BlankLines::skip}, {"missing", BlankLines::missing}, {"split", BlankLines::split}},
+      "An empty row is nothing, a gap, or the end of a sequence");
+  command.flag("--header", options.header, true, "The first row names the columns");
+  command.flag("--no-header", options.header, false, "The first row is data");
+  command.count("--skip", options.skip, "Lines to pass over at the top");
+  declare_character(
+      command, "--delimiter", options.delimiter,
+      {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}, {"space", ' '}},
+      "What separates the values");
+  declare_character(command, "--decimal", options.decimal, {{"point", '.'}, {"comma", ','}},
+                    "The decimal mark; the other may then separate thousands");
+  command.list("--missing", "TEXT,...", options.missing,
+               "What marks a gap, in place of NA and its like");
+  command.text("--encoding", "NAME", options.encoding,
+               "Such as GBK, UTF-16 or CP1252 (default UTF-8)");
+}
+
+Dataset DataArguments::read() const {
+  Dataset data = read_data(path, options);
+  for (const std::string& note : data.notes) tell("note: " + note);
+  return data;
+}
+
+void declare_model(Command& command, std::string& path) {
+  command.positional("MODEL", path, "A JSON model file; - is standard input");
+}
+
+void declare_threads(Command& command, std::size_t& threads) {
+  command.count("--threads", threads, "Threads to use (default: all); results do not depend on it");
+}
+
+void InferenceVerb::declare(Command& command) {
+  declare_model(command, model_path_);
+  describe(command);
+  data_.declare(command);
+  reporter_.declare(command);
+}
+
+void InferenceVerb::run() {
+  if (model_path_ == "-" && data_.path == "-") {
+    throw UsageError("MODEL and DATA cannot both be standard input");
+  }
+  const HMM model = load(model_path_);
+  data_.options.model = model;
+  report(model, data_.read(), reporter_);
+}
+
+}  // namespace markova::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "command.hpp"
+#include "markova/data_file.hpp"
+#include "report.hpp"
+
+namespace markova::cli {
+
+/// The DATA argument, and the flags that say how to read it.
+struct DataArguments {
+  void declare(Command& command);
+  /// The reader's notes go to standard error.
+  Dataset read() const;
+
+  std::string path;
+  ReadOptions options;
+};
+
+void declare_model(Command& command, std::string& path);
+void declare_threads(Command& command, std::size_t& threads);
+
+/// A verb of the form `markova VERB MODEL DATA`.
+class InferenceVerb : public Verb {
+ public:
+  void declare(Command& command) final;
+  void run() final;
+
+ protected:
+  /// The name, summary and examples, and any arguments of the verb's own.
+  virtual void describe(Command& command) = 0;
+  virtual void report(const HMM& model, const Dataset& data, const Reporter& reporter) = 0;
+
+ private:
+  std::string model_path_;
+  DataArguments data_;
+  Reporter reporter_;
+};
+
+}  // namespace markova::cli

@@ -1,0 +1,188 @@
+#include "report.hpp"
+
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+#include "text_table.hpp"
+
+namespace markova::cli {
+namespace {
+
+/// Writes a flag or a finite number, exactly; false for any other cell.
+bool append_plain(const Cell& cell, std::string& line) {
+  std::array<char, 32> digits;
+  if (const auto* count = std::get_if<std::size_t>(&cell)) {
+    line.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), *count));
+  } else if (const auto* number = std::get_if<double>(&cell); number && std::isfinite(*number)) {
+    line.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), *number));
+  } else if (const auto* flag = std::get_if<bool>(&cell)) {
+    line += *flag ? "true" : "false";
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// Whether a spreadsheet would run the text. A lone sign and a signed number are harmless.
+bool is_formula(std::string_view text) {
+  if (text.size() < 2) return false;
+  const char first = text.front();
+  if (first == '+' || first == '-') return text.find_first_not_of("0123456789.", 1) != text.npos;
+  return first == '=' || first == '@' || first == '\t' || first == '\r';
+}
+
+void append_csv_text(std::string_view text, bool verbatim, std::string& line) {
+  // Semicolons and tabs are quoted too, since they separate cells in some spreadsheets.
+  const auto is_special = [](char c) {
+    return c == ',' || c == '"' || c == ';' || (c >= 0 && c < ' ');
+  };
+  const bool quoted =
+      std::ranges::any_of(text, is_special) || text.starts_with(' ') || text.ends_with(' ');
+  if (quoted) line += '"';
+  if (!verbatim && is_formula(text)) line += '\'';
+  for (const char c : text) {
+    if (c == '"') line += '"';
+    line += c;
+  }
+  if (quoted) line += '"';
+}
+
+void append_csv(const Cell& cell, bool verbatim, std::string& line) {
+  if (append_plain(cell, line)) return;
+  if (const auto* text = std::get_if<std::string_view>(&cell)) {
+    append_csv_text(*text, verbatim, line);
+  } else if (const auto* number = std::get_if<double>(&cell); number && std::isinf(*number)) {
+    line += *number < 0 ? "-inf" : "inf";
+  }
+}
+
+void append_json_text(std::string_view text, std::string& line) {
+  line += '"';
+  for (const char c : text) {
+    if (c == '"' || c == '\\') line += '\\';
+    if (static_cast<unsigned char>(c) < ' ') {
+      line += fmt::format("\\u{:04x}", static_cast<int>(c));
+    } else {
+      line += c;
+    }
+  }
+  line += '"';
+}
+
+void append_json(const Cell& cell, std::string& line) {
+  if (append_plain(cell, line)) return;
+  if (const auto* text = std::get_if<std::string_view>(&cell)) {
+    append_json_text(*text, line);
+  } else if (const auto* number = std::get_if<double>(&cell); number && std::isinf(*number)) {
+    // JSON has no infinity; both Python's float() and JavaScript's Number() read this spelling.
+    append_json_text(*number < 0 ? "-Infinity" : "Infinity", line);
+  } else {
+    line += "null";
+  }
+}
+
+/// Results come after the columns carried over from the data, and keep their names in a clash.
+std::vector<std::string> distinct_names(const Sheet& sheet) {
+  std::vector<std::string> names(sheet.columns.size());
+  std::set<std::string> taken;
+  for (std::size_t c = names.size(); c-- > 0;) {
+    names[c] = sheet.columns[c].name;
+    while (!taken.insert(names[c]).second) names[c] += '_';
+  }
+  return names;
+}
+
+std::string json_key(std::string_view name) {
+  std::string key;
+  append_json_text(name, key);
+  return key + ": ";
+}
+
+std::string json_members(const Summary& summary) {
+  std::string text;
+  for (const auto& [name, value] : summary) {
+    text += (text.empty() ? "" : ", ") + json_key(name);
+    append_json(value, text);
+  }
+  return text;
+}
+
+void print_json(const Sheet& sheet, const Summary& summary) {
+  Output& out = standard_output();
+  out.print("{{{}{}{}[", json_members(summary), summary.empty() ? "" : ", ", json_key(sheet.name));
+  std::vector<std::string> keys = distinct_names(sheet);
+  for (std::size_t c = 0; c < keys.size(); ++c) keys[c] = (c == 0 ? "" : ", ") + json_key(keys[c]);
+  std::string line;
+  for (std::size_t row = 0; row < sheet.rows; ++row) {
+    line = row == 0 ? "\n  {" : ",\n  {";
+    for (std::size_t c = 0; c < keys.size(); ++c) {
+      line += keys[c];
+      append_json(sheet.columns[c].cell(row), line);
+    }
+    line += '}';
+    out.write(line);
+  }
+  out.write("\n]}\n");
+}
+
+}  // namespace
+
+void Reporter::declare(Command& command) {
+  command.heading("Output");
+  command.choice("--format", format_,
+                 {{"table", Format::table}, {"csv", Format::csv}, {"json", Format::json}},
+                 "A table on a terminal and CSV elsewhere, unless given");
+  command.flag("--verbatim", verbatim_, true,
+               "In CSV, put no ' before text that a spreadsheet would run as a formula");
+}
+
+void Reporter::print_csv(const Sheet& sheet) const {
+  Output& out = standard_output();
+  std::string line;
+  const auto print_line = [&](auto cell_at) {
+    line.clear();
+    for (std::size_t c = 0; c < sheet.columns.size(); ++c) {
+      if (c > 0) line += ',';
+      append_csv(cell_at(c), verbatim_, line);
+    }
+    line += '\n';
+    out.write(line);
+  };
+  const std::vector<std::string> names = distinct_names(sheet);
+  print_line([&](std::size_t c) { return Cell(names[c]); });
+  for (std::size_t row = 0; row < sheet.rows; ++row) {
+    print_line([&](std::size_t c) { return sheet.columns[c].cell(row); });
+  }
+}
+
+void Reporter::print(const Sheet& sheet, const Summary& summary) const {
+  if (format_ == Format::json) return print_json(sheet, summary);
+  if (format_ == Format::table) {
+    print_text_table(sheet);
+    if (!summary.empty()) standard_output().write("\n");
+    return print_text_summary(summary);
+  }
+  print_csv(sheet);
+  standard_output().flush();
+  for (const auto& [name, value] : summary) {
+    std::string line = name + ": ";
+    append_csv(value, true, line);
+    tell(line);
+  }
+}
+
+void Reporter::print(const Summary& summary) const {
+  if (format_ == Format::table) return print_text_summary(summary);
+  if (format_ == Format::json) return standard_output().print("{{{}}}\n", json_members(summary));
+  Sheet row{"summary", 1};
+  for (const auto& entry : summary) {
+    row.columns.push_back({entry.first, [&entry](std::size_t /*row*/) { return entry.second; }});
+  }
+  print_csv(row);
+}
+
+}  // namespace markova::cli

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "markova/data_file.hpp"
+#include "markova/results.hpp"
+#include "sheet.hpp"
+
+// The columns refer to the arguments, which must outlive them.
+namespace markova::cli {
+
+Column sequence_column(const Observations& x);
+/// The data's time column, or else the step within its sequence, from 0.
+Column time_column(const Dataset& data);
+Column state_column(const HMM& model, const Path& states);
+std::vector<Column> observation_columns(const Observations& x, const InputFormat& input);
+
+/// A row for each step, saying which it is: its sequence (if there are several) and its time.
+Sheet step_sheet(const Dataset& data);
+/// The same, with what was observed.
+Sheet observed_step_sheet(const Dataset& data);
+/// The same, with a column for each state's probability.
+Sheet probability_sheet(const HMM& model, const Dataset& data, const Array& probabilities);
+
+}  // namespace markova::cli
