@@ -1,0 +1,27 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+# Not stripped here, so that profilers see names; building a wheel strips it.
+nanobind_add_module(markova_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
+  src/arguments.cpp
+  src/bind_emission.cpp
+  src/bind_fit.cpp
+  src/bind_hmm.cpp
+  src/bind_observations.cpp
+  src/module.cpp
+  src/parameters.cpp
+  src/read_arrays.cpp
+  src/read_lists.cpp)
+set_target_properties(markova_python PROPERTIES OUTPUT_NAME _core)
+target_link_libraries(markova_python PRIVATE markova fmt::fmt)
+markova_warnings(markova_python)
+
+if(SKBUILD)
+  install(TARGETS markova_python LIBRARY DESTINATION markova COMPONENT wheel)
+  if(MARKOVA_BUILD_CLI)
+    # The native program, not a Python launcher: it starts in a millisecond.
+    install(TARGETS markova_cli RUNTIME DESTINATION "${SKBUILD_SCRIPTS_DIR}" COMPONENT wheel)
+  endif()
+endif()

@@ -1,0 +1,32 @@
+"""Hidden Markov models: score, decode and learn.
+
+Build a model with `HMM`, learn one with `fit`, or read one with `load`.
+"""
+
+from markova import _core
+from markova._core import Error, vector_target
+from markova._emission import Categorical, Emission, Gaussian, Poisson
+from markova._fit import Fit, fit
+from markova._hmm import HMM, from_json, load, to_json
+from markova._results import Decoding, Enumeration, Explanation, Sample
+
+__version__ = _core.version()
+
+__all__ = [
+    "HMM",
+    "Categorical",
+    "Decoding",
+    "Emission",
+    "Enumeration",
+    "Error",
+    "Explanation",
+    "Fit",
+    "Gaussian",
+    "Poisson",
+    "Sample",
+    "fit",
+    "from_json",
+    "load",
+    "to_json",
+    "vector_target",
+]

@@ -1,0 +1,194 @@
+"""Turns data, in every form that users hold it, into the engine's observations."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markova import _core, _pandas
+from markova._core import Error, Observations
+from markova._layout import STACKED, Batch, Indexed, Layout, Listed
+from markova._types import Data, Lengths
+
+_RECTANGLE = (
+    "a rectangular list of lists of numbers could be one sequence of rows or many sequences. "
+    "For one, pass np.array(x); for many, pass [np.array(s) for s in x]"
+)
+UNSPLIT_ADVICE = (
+    "a list of strings is one sequence of words, but these strings are long and none is repeated. "
+    "If each is a sequence, split it: [list(s) for s in x] for characters, or "
+    "[s.split() for s in x] for words. If they are the words of one sequence, pass [x]"
+)
+_LONG_STRING = 10
+
+
+def read(
+    x: Data, lengths: Lengths | None, columns: Sequence[str] = ()
+) -> tuple[Observations, Layout]:
+    """The observations, and the layout of their results. `columns` picks from a DataFrame."""
+    if type(x) is np.ndarray and (viewed := _core.view_array(x)) is not None:
+        observations, layout = viewed, STACKED
+    else:
+        observations, layout = _read_any(x, columns)
+    if lengths is None:
+        return observations, layout
+    if isinstance(layout, Listed | Batch):
+        raise Error("lengths= cuts one sequence into many, but this data is already many")
+    return observations.with_lengths(_as_lengths(lengths)), layout
+
+
+def read_states(name: str, states: Data, data_layout: Layout) -> Observations:
+    """A state for each step. As a step has only one, rows of them can only be sequences."""
+    try:
+        if isinstance(states, list | tuple) and states and _is_sequence(states[0]):
+            return _read_many(list(states), ())[0]
+        if isinstance(data_layout, Batch | Listed) and getattr(states, "ndim", 0) == 2:
+            states = np.asanyarray(states).reshape(-1)
+        return _read_any(states, ())[0]
+    except Error as error:
+        raise Error(f"{name}: {error}") from None
+
+
+def looks_unsplit(x: Data, observations: Observations) -> bool:
+    """Whether `x` looks like a list of sentences or DNA reads rather than a list of words."""
+    if not (observations.is_text and isinstance(x, list | tuple) and isinstance(x[0], str)):
+        return False
+    words = observations.vocabulary()
+    return len(words) == len(x) and sum(map(len, words)) >= _LONG_STRING * len(words)
+
+
+def holds_categories(x: Data) -> bool:
+    """Whether the type of `x` says that its whole numbers are symbols."""
+    if isinstance(x, list | tuple):
+        return len(x) > 0 and (isinstance(x[0], bool) or holds_categories(x[0]))
+    dtypes = x.dtypes if _pandas.is_series_or_frame(x) and x.ndim == 2 else [getattr(x, "dtype", 0)]
+    return all(str(dtype) in ("bool", "boolean", "category") for dtype in dtypes)
+
+
+def _read_any(x: Data, columns: Sequence[str]) -> tuple[Observations, Layout]:
+    if isinstance(x, list):
+        return _read_list(x, columns)
+    if isinstance(x, str):
+        return _read_string(x), STACKED
+    if _pandas.is_series_or_frame(x):
+        return _read_pandas(x, columns)
+    if hasattr(x, "__array__"):
+        return _read_array(np.asanyarray(x), columns)
+    if isinstance(x, bytes | bytearray):
+        raise Error("bytes could be text or numbers: pass x.decode() or np.frombuffer(x, np.uint8)")
+    if isinstance(x, Iterable) and not isinstance(x, Mapping | Set):
+        return _read_list(list(x), columns)
+    raise Error(
+        f"data must be a list, a string, an array, a Series or a DataFrame, not {type(x).__name__}"
+    )
+
+
+def _read_string(text: str) -> Observations:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise Error(f"step {error.start}: this character cannot be written as UTF-8") from None
+    return _core.read_characters(text)
+
+
+def _read_pandas(x: Any, columns: Sequence[str]) -> tuple[Observations, Layout]:
+    if x.ndim == 2:
+        x = _pandas.select_columns(x, columns)
+    observations, layout = _read_array(_pandas.to_array(x), ())
+    if layout is not STACKED:
+        return observations, layout  # each cell held a sequence
+    names = _pandas.column_names(x)
+    return observations.with_columns(names) if names else observations, Indexed(x.index)
+
+
+def _read_array(x: NDArray[Any], columns: Sequence[str]) -> tuple[Observations, Layout]:
+    if x.ndim == 3:
+        sequences, steps, width = x.shape
+        rows = _read_rows(x.reshape(sequences * steps, width))
+        return rows.with_lengths(np.full(sequences, steps, np.int64)), Batch(sequences, steps)
+    if x.ndim not in (1, 2):
+        raise Error(f"data must have one, two or three axes, but its shape is {x.shape}")
+    if x.ndim == 1 and x.dtype.kind == "O":
+        return _read_list(x.tolist(), columns)
+    return _read_rows(x), STACKED
+
+
+def _read_rows(x: NDArray[Any]) -> Observations:
+    """An array with one or two axes, copied only if the engine cannot read it as it is."""
+    kind = x.dtype.kind
+    if kind in "OSTU":
+        values = (x.astype(str) if kind == "S" else x).ravel().tolist()
+        return _core.read_values(values, 1 if x.ndim == 1 else x.shape[1])
+    if kind not in "biuf":
+        raise Error(f"data must be real numbers or words, but its dtype is {x.dtype}")
+    if isinstance(x, np.ma.MaskedArray):
+        x = np.where(x.mask, np.nan, x.data) if x.mask.any() else x.data
+    elif kind == "b":
+        x = x.view(np.uint8)
+    observations = _core.view_array(x) or _core.view_array(x.astype(np.float64))
+    assert observations is not None
+    return observations
+
+
+def _read_list(items: list[Any], columns: Sequence[str]) -> tuple[Observations, Layout]:
+    if not items or not _is_sequence(items[0]):
+        return _core.read_values(items, 1), STACKED
+    observations = _core.join_lists(items)
+    if observations is None:
+        return _read_many(items, columns)
+    boundaries = observations.boundaries()
+    is_rectangular = all(end - begin == boundaries[1] for begin, end in pairwise(boundaries))
+    if not observations.is_text and is_rectangular and observations.steps > 0:
+        raise Error(_RECTANGLE)
+    return observations, Listed(boundaries)
+
+
+def _read_many(items: list[Any], columns: Sequence[str]) -> tuple[Observations, Layout]:
+    joined = _core.join_arrays(items, np.ndarray) or _core.join_lists(items)
+    if joined is not None:
+        return joined, Listed(joined.boundaries())
+
+    names = _pandas.column_names(items[0]) if _pandas.is_series_or_frame(items[0]) else []
+    members = [_read_member(s, item, columns or names) for s, item in enumerate(items)]
+    parts = [observations.values() for observations, _ in members]
+    joined = _core.join_arrays(parts, np.ndarray) or _core.join_lists(
+        [part if isinstance(part, list) else part.tolist() for part in parts]
+    )
+    if joined is None:
+        raise Error("some of the sequences are words, and others are rows of numbers")
+    if names and not columns:
+        joined = joined.with_columns(names)
+    return joined, Listed(joined.boundaries(), [layout for _, layout in members])
+
+
+def _read_member(sequence: int, item: Any, columns: Sequence[str]) -> tuple[Observations, Layout]:
+    """One of many sequences. A list of lists at this depth can only be rows."""
+    try:
+        if not _is_sequence(item):
+            raise Error(f"{item!r} is a single value among sequences")
+        if isinstance(item, list | tuple) and item and _is_sequence(item[0]):
+            if len({len(row) if _is_sequence(row) else None for row in item}) > 1:
+                raise Error("its rows differ in length")
+            return _core.read_values([v for row in item for v in row], len(item[0])), STACKED
+        observations, layout = _read_any(item, columns)
+        if isinstance(layout, Listed | Batch):
+            raise Error("it holds many sequences itself")
+        return observations, layout
+    except Error as error:
+        raise Error(f"sequence {sequence}: {error}") from None
+
+
+def _is_sequence(item: object) -> bool:
+    return isinstance(item, list | tuple | range) or getattr(item, "ndim", 0) > 0
+
+
+def _as_lengths(lengths: Lengths) -> NDArray[np.int64]:
+    try:
+        array = np.asarray(lengths)
+        if array.ndim == 1 and (array.dtype.kind in "iu" or array.size == 0):
+            return np.ascontiguousarray(array, dtype=np.int64)
+    except ValueError:
+        pass
+    raise Error("lengths must be a list of whole numbers, one for each sequence")

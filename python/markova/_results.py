@@ -1,0 +1,123 @@
+"""The records that a model's methods return. T counts steps, and N states."""
+
+import reprlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from markova._layout import Layout
+from markova._types import Data, Floats, Path, PerStep
+
+
+class Decoding:
+    """A state for each step.
+
+    Attributes:
+        log_probability: log P(observations, states), over all sequences.
+        per_sequence: The same for each sequence.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        log_probability: float,
+        per_sequence: Floats,
+        names: Sequence[str],
+        layout: Layout,
+    ) -> None:
+        self.log_probability = log_probability
+        self.per_sequence = per_sequence
+        self._path = path
+        self._names = names
+        self._layout = layout
+
+    @cached_property
+    def states(self) -> PerStep:
+        """The index of each step's state."""
+        return self._layout.arrange(self._path, "state")
+
+    @cached_property
+    def labels(self) -> PerStep:
+        """The name of each step's state: lists where `states` has arrays. Made on first use."""
+        names = np.array(self._names, dtype=object)[self._path]
+        return _with_lists(self._layout.arrange(names, "label"))
+
+    def __repr__(self) -> str:
+        first = [self._names[state] for state in self._path[:8]]
+        return (
+            f"Decoding(steps={self._path.size}, labels={reprlib.repr(first)}, "
+            f"log_probability={self.log_probability:.10g})"
+        )
+
+
+def _with_lists(result: PerStep) -> PerStep:
+    if isinstance(result, list):
+        return [_with_lists(member) for member in result]
+    return result.tolist() if isinstance(result, np.ndarray) else result
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """The textbook tables of one short sequence, as plain probabilities (or densities).
+
+    Attributes:
+        alpha: T x N, P(x_0..x_t, state i at t).
+        beta: T x N, P(x_t+1..x_T-1 | state i at t), and the ending if the model has one.
+        gamma: T x N, P(state i at t | x).
+        xi: (T - 1) x N x N, P(state i at t, state j at t + 1 | x).
+        delta: T x N, the probability of the best path that reaches state i at t.
+        psi: T x N, the state at t - 1 on that path; -1 in the first row.
+        probability: P(x).
+        path: The Viterbi path.
+        path_probability: P(x, path).
+    """
+
+    alpha: PerStep
+    beta: PerStep
+    gamma: PerStep
+    xi: Floats
+    delta: PerStep
+    psi: PerStep
+    probability: float
+    path: PerStep
+    path_probability: float
+
+
+@dataclass(frozen=True, eq=False)
+class Enumeration:
+    """All N^T paths of one sequence, in lexicographic order.
+
+    Attributes:
+        paths: N^T x T state indices.
+        probabilities: P(x, path) for each path.
+        log_probabilities: Their logarithms.
+        log_likelihood: The logarithm of their sum.
+    """
+
+    paths: Path
+    probabilities: Floats
+    log_probabilities: Floats
+    log_likelihood: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sample:
+    """Data drawn from a model. With `sequences=`, each field is a list with one item a sequence.
+
+    Attributes:
+        observations: A list of words, or an array of shape (T,) or (T, D).
+        states: The index of the state that emitted each.
+    """
+
+    observations: Data
+    states: PerStep
+
+    def __repr__(self) -> str:
+        short = reprlib.Repr()
+        short.maxother = 80
+        return (
+            f"Sample(observations={short.repr(self.observations)}, "
+            f"states={short.repr(self.states)})"
+        )

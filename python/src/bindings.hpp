@@ -1,0 +1,21 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace markova::python {
+
+namespace nb = nanobind;
+
+void bind_observations(nb::module_& module);
+void bind_emission(nb::module_& module);
+void bind_hmm(nb::module_& module);
+void bind_fit(nb::module_& module);
+
+/// Runs `work` while other Python threads go on. It must not touch Python objects.
+template <class Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+}  // namespace markova::python

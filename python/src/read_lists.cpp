@@ -1,0 +1,199 @@
+#include "read_lists.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "bindings.hpp"
+#include "markova/error.hpp"
+
+namespace markova::python {
+namespace {
+
+constexpr double missing_number = std::numeric_limits<double>::quiet_NaN();
+
+/// An attribute of a module that is already imported, or else None.
+nb::object if_imported(const char* module, const char* name) {
+  PyObject* found = PyDict_GetItemString(PyImport_GetModuleDict(), module);
+  return found == nullptr ? nb::object(nb::none()) : nb::getattr(found, name, nb::none());
+}
+
+/// Gathers Python values into numbers or into coded words; the first that is not missing decides.
+class Collector {
+ public:
+  Collector(std::size_t columns, std::size_t expected_values)
+      : columns_(columns), expected_values_(expected_values) {}
+
+  void begin_sequence(std::size_t sequence) {
+    sequence_ = sequence;
+    sequence_start_ = count_;
+  }
+
+  /// False if `item` is a container rather than a single value.
+  bool add(nb::handle item) {
+    PyObject* object = item.ptr();
+    if (PyUnicode_Check(object)) {
+      add_word(item);
+    } else if (PyFloat_Check(object)) {
+      add_number(item, PyFloat_AS_DOUBLE(object));
+    } else if (!PyLong_Check(object) && is_missing(item)) {
+      add_missing();
+    } else if (PySequence_Check(object) != 0) {
+      return false;
+    } else {
+      add_number(item, as_number(item));
+    }
+    ++count_;
+    return true;
+  }
+
+  Observations finish() {
+    if (!vocabulary_.empty()) return Observations::coded(std::move(codes_), std::move(vocabulary_));
+    return {Array::from_values({count_ / columns_, columns_}, std::move(numbers_))};
+  }
+
+  [[noreturn]] void refuse(nb::handle item, std::string_view rule) const {
+    constexpr Py_ssize_t most_characters = 40;
+    const nb::str text = nb::repr(item);
+    const auto shown = nb::steal<nb::str>(PyUnicode_Substring(text.ptr(), 0, most_characters));
+    throw Error(fmt::format("{}step {}: {}{} {}",
+                            sequence_ ? fmt::format("sequence {}, ", *sequence_) : "",
+                            (count_ - sequence_start_) / columns_, shown.c_str(),
+                            nb::len(shown) < nb::len(text) ? "..." : "", rule));
+  }
+
+ private:
+  bool is_missing(nb::handle item) {
+    if (item.is_none()) return true;
+    if (markers_.empty()) {
+      markers_ = {if_imported("pandas", "NA"), if_imported("numpy.ma", "masked")};
+    }
+    return std::ranges::any_of(markers_, [&](const nb::object& marker) { return marker.is(item); });
+  }
+
+  double as_number(nb::handle item) const {
+    PyObject* object = item.ptr();
+    const double value = PyLong_Check(object) ? PyLong_AsDouble(object) : PyFloat_AsDouble(object);
+    if (value == -1 && PyErr_Occurred() != nullptr) {
+      PyErr_Clear();
+      refuse(item, "is neither a word nor a number that a double can hold");
+    }
+    return value;
+  }
+
+  void add_missing() {
+    if (vocabulary_.empty()) {
+      numbers_.push_back(missing_number);
+    } else {
+      codes_.push_back(Observations::missing_code);
+    }
+  }
+
+  void add_number(nb::handle item, double value) {
+    if (std::isnan(value)) {
+      add_missing();
+      return;
+    }
+    if (!vocabulary_.empty()) refuse(item, "is a number among words; data is one or the other");
+    if (!has_numbers_) numbers_.reserve(expected_values_);
+    has_numbers_ = true;
+    numbers_.push_back(value);
+  }
+
+  void add_word(nb::handle item) {
+    // A Python dictionary, because strings cache their hash and repeats are often one object.
+    PyObject* known = PyDict_GetItemWithError(code_of_.ptr(), item.ptr());
+    const auto code = static_cast<std::int32_t>(known ? PyLong_AsLong(known) : learn_word(item));
+    codes_.push_back(code);
+  }
+
+  long learn_word(nb::handle item) {
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
+    if (has_numbers_) refuse(item, "is a word among numbers; data is one or the other");
+    if (columns_ != 1) refuse(item, "is a word, but text data has only one column");
+    Py_ssize_t size = 0;
+    const char* text = PyUnicode_AsUTF8AndSize(item.ptr(), &size);
+    if (text == nullptr) {
+      PyErr_Clear();
+      refuse(item, "cannot be written as UTF-8");
+    }
+    if (vocabulary_.empty()) {
+      codes_.reserve(expected_values_);
+      codes_.resize(count_);
+      std::ranges::fill(codes_, Observations::missing_code);
+    }
+    const auto code = static_cast<long>(vocabulary_.size());
+    code_of_[item] = code;
+    vocabulary_.emplace_back(text, size);
+    return code;
+  }
+
+  std::size_t columns_;
+  std::size_t expected_values_;
+  std::size_t count_ = 0;
+  std::optional<std::size_t> sequence_;
+  std::size_t sequence_start_ = 0;
+  bool has_numbers_ = false;
+  Buffer<double> numbers_;
+  Buffer<std::int32_t> codes_;
+  std::vector<std::string> vocabulary_;
+  nb::dict code_of_;
+  std::vector<nb::object> markers_;
+};
+
+/// Adds the items of a list or tuple, and returns the first that is not a single value, if any.
+nb::object add_all(Collector& collector, nb::handle items) {
+  // The size is read anew each time: a number's __float__ may change the list.
+  for (Py_ssize_t k = 0; k < PySequence_Fast_GET_SIZE(items.ptr()); ++k) {
+    nb::object item = nb::borrow(PySequence_Fast_GET_ITEM(items.ptr(), k));
+    if (!collector.add(item)) return item;
+  }
+  return {};
+}
+
+}  // namespace
+
+Observations read_values(const nb::list& values, std::size_t columns) {
+  if (columns == 0) throw Error("the data has no columns");
+  Collector collector(columns, values.size());
+  if (const nb::object stray = add_all(collector, values); stray.is_valid()) {
+    collector.refuse(stray, "is neither a word nor a number");
+  }
+  return collector.finish();
+}
+
+std::optional<Observations> join_lists(const nb::list& lists) {
+  std::vector<std::size_t> lengths;
+  std::size_t total = 0;
+  for (const nb::handle items : lists) {
+    if (!PyList_Check(items.ptr()) && !PyTuple_Check(items.ptr())) return std::nullopt;
+    lengths.push_back(nb::len(items));
+    total += lengths.back();
+  }
+  Collector collector(1, total);
+  for (std::size_t s = 0; s < lengths.size(); ++s) {
+    const nb::object items = lists[s];
+    collector.begin_sequence(s);
+    if (add_all(collector, items).is_valid()) return std::nullopt;
+  }
+  return collector.finish().with_lengths(lengths);
+}
+
+nb::list words_to_list(const Observations& x) {
+  std::vector<nb::object> words;
+  for (const std::string& word : x.vocabulary()) words.push_back(nb::str(word.data(), word.size()));
+  nb::list result;
+  for (std::size_t t = 0; t < x.steps(); ++t) {
+    const double code = x.value(t);
+    result.append(std::isnan(code) ? nb::object(nb::none())
+                                   : words[static_cast<std::size_t>(code)]);
+  }
+  return result;
+}
+
+}  // namespace markova::python

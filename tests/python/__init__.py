@@ -1,0 +1,1 @@
+"""A package, so that its file names cannot clash with those in tests/cli."""
