@@ -1,0 +1,1 @@
+"""Markova's benchmarks. Run them with ./dev bench."""

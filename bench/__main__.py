@@ -1,0 +1,79 @@
+"""The command line of ./dev bench."""
+
+import argparse
+import sys
+from fnmatch import fnmatch
+
+from bench import compare, memory, peak, report, suites
+from bench.contender import OPERATIONS
+
+_EXAMPLES = """suites:
+  grid      eight workloads by four operations, beside hmmlearn and dynamax (the default)
+  sweep     state counts, lengths and input forms off the grid, beside the same peers
+  sparse    left-to-right, banded and ring models, beside hmmlearn's log mode
+  banded    time and memory of banded models of up to 10,000 states, for each non-zero
+  memory    memory beyond input and output, with 100 million symbols and 8 states
+  peak      the "wide" score as a share of the processor's measured peak
+
+examples:
+  ./dev bench > grid.md
+  ./dev bench --quick -w genome,wide -o score,em
+  ./dev bench sweep -w 'states-1?-*,sticky-*'
+  MARKOVA_VECTOR_TARGET=AVX2 ./dev bench"""
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description="Prints Markdown to standard output, and progress to standard error.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    names = [*suites.SUITES, "banded", "memory", "peak"]
+    parser.add_argument("suite", nargs="?", default="grid", choices=names, metavar="SUITE")
+    parser.add_argument("-w", "--workloads", default="*", help="names or patterns, with commas")
+    parser.add_argument("-o", "--operations", default="*", help=f"of {','.join(OPERATIONS)}")
+    parser.add_argument("-q", "--quick", action="store_true", help="Markova alone, unchecked")
+    parser.add_argument("--scale", type=float, default=1.0, help="multiply the amount of data")
+    parser.add_argument("--seconds", type=float, help="how long to repeat each contender")
+    return parser
+
+
+def _select(names: list[str], patterns: str) -> list[str]:
+    for pattern in patterns.split(","):
+        if not any(fnmatch(name, pattern) for name in names):
+            sys.exit(f"bench: {pattern!r} matches none of {', '.join(names)}")
+    return [name for name in names if any(fnmatch(name, p) for p in patterns.split(","))]
+
+
+def main() -> None:
+    options = _parser().parse_args()
+    operations = _select(list(OPERATIONS), options.operations)
+    has_peers = options.suite in suites.SUITES and not options.quick
+    print(report.setting(has_peers, options.scale), end="\n\n", flush=True)
+    seconds = options.seconds or 0.3
+    if options.suite == "banded":
+        print(memory.banded_report(operations, options.scale, seconds))
+    elif options.suite == "memory":
+        print(memory.long_report(operations, options.scale))
+    elif options.suite == "peak":
+        print(peak.share_report(options.scale, seconds))
+    else:
+        suite = suites.SUITES[options.suite]
+        seconds = options.seconds or suite.seconds
+        names = _select([recipe.name for recipe in suite.recipes], options.workloads)
+        cells = []
+        for recipe in suite.recipes:
+            if recipe.name in names:
+                workload = recipe.build(options.scale)
+                for operation in operations:
+                    peers = suite.peers if has_peers else ()
+                    cells.append(compare.measure_cell(workload, operation, peers, seconds))
+                    print(report.progress(cells[-1]), file=sys.stderr, flush=True)
+        print(report.comparison(cells) if has_peers else report.alone(cells))
+        if has_peers and any(cell.peer is None for cell in cells):
+            sys.exit("bench: in some cells no peer's answer agreed with Markova's")
+
+
+if __name__ == "__main__":
+    main()
