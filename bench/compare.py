@@ -19,6 +19,7 @@ TOLERANCES = {"score": 1e-9, "decode": 1e-9, "posterior": 1e-6, "em": 1e-6}
 _ROUGHLY_RIGHT = 1e-3
 _CLEARLY_SLOWER = 3.0
 _HEAD_SHARE = 1 / 32
+_MOST_HEAD_SEQUENCES = 1_000
 _FEWEST_STEPS_TO_FORESEE = 2_000
 
 
@@ -46,6 +47,8 @@ def disagreement(workload: Workload, operation: str, ours: Any, theirs: Any) -> 
         ours, theirs = (
             workload.model.joint(workload.x, path, workload.lengths) for path in (ours, theirs)
         )
+    elif operation == "em":
+        ours, theirs = ours.compressed(), np.asarray(theirs)[~np.ma.getmaskarray(ours)]
     return float(np.max(np.abs(ours - theirs) / np.maximum(1, np.abs(ours))))
 
 
@@ -54,9 +57,10 @@ def _is_clearly_slower(contender: Contender, workload: Workload, best: float) ->
     on_head = contender.on_head
     if on_head is None or math.isinf(best) or workload.steps < _FEWEST_STEPS_TO_FORESEE:
         return False
+    share = min(_HEAD_SHARE, _MOST_HEAD_SEQUENCES / len(workload.lengths))
     # A fit to so little data may break down; the full run then decides.
     with suppress(ValueError), np.errstate(all="ignore"):
-        foreseen = time_once(lambda: on_head(_HEAD_SHARE))[0] / _HEAD_SHARE
+        foreseen = time_once(lambda: on_head(share))[0] / share
         return foreseen > max(1.0, _CLEARLY_SLOWER * best)
     return False
 

@@ -36,4 +36,5 @@ def dense(table: Any) -> NDArray[np.float64]:
 
 
 def em_answer(transitions: Any, emission_parameter: Any) -> NDArray[np.float64]:
-    return np.concatenate([dense(transitions).ravel(), np.ravel(emission_parameter)])
+    """A row for each state."""
+    return np.column_stack([dense(transitions), emission_parameter])

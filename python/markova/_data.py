@@ -63,7 +63,7 @@ def holds_categories(x: Data) -> bool:
     """Whether the type of `x` says that its whole numbers are symbols."""
     if isinstance(x, list | tuple):
         return len(x) > 0 and (isinstance(x[0], bool) or holds_categories(x[0]))
-    dtypes = x.dtypes if _pandas.is_series_or_frame(x) and x.ndim == 2 else [getattr(x, "dtype", 0)]
+    dtypes = _pandas.dtypes_of(x) if _pandas.is_series_or_frame(x) else [getattr(x, "dtype", None)]
     return all(str(dtype) in ("bool", "boolean", "category") for dtype in dtypes)
 
 

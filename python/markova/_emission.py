@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from markova import _core
+from markova._core import Error
 from markova._parameters import as_parameter, describe, for_user
 from markova._types import Floats, Matrix, RawParameter
 
@@ -108,6 +109,8 @@ class Categorical(Emission, family="categorical"):
     def __init__(
         self, probabilities: Matrix, symbols: Iterable[str] | Iterable[int] | None = None
     ) -> None:
+        if not isinstance(symbols, Iterable | None):
+            raise Error(f"symbols is {symbols!r}; it must be a list of words or whole numbers")
         listed = None if symbols is None else list(symbols)
         super().__init__("categorical", symbols=listed, probabilities=probabilities)
 

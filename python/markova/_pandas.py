@@ -15,6 +15,10 @@ def is_series_or_frame(x: object) -> bool:
     return pandas is not None and isinstance(x, pandas.Series | pandas.DataFrame)
 
 
+def dtypes_of(x: Any) -> list[Any]:
+    return [x.dtype] if x.ndim == 1 else list(x.dtypes.values)
+
+
 def column_names(x: Any) -> list[str]:
     """Nothing unless every name is text: the default 0, 1, ... are positions, not names."""
     names = [x.name] if x.ndim == 1 else x.columns.tolist()
@@ -38,12 +42,12 @@ def select_columns(frame: Any, wanted: Sequence[str]) -> Any:
 
 def to_array(x: Any) -> NDArray[Any]:
     """The values, in place where pandas holds them as one NumPy array."""
-    dtypes = {"the Series": x.dtype} if x.ndim == 1 else dict(x.dtypes)
-    for name, dtype in dtypes.items():
+    dtypes = dtypes_of(x)
+    for position, dtype in enumerate(dtypes):
         if dtype.kind in "mM":
-            place = name if x.ndim == 1 else f"column {name!r}"
+            place = "the Series" if x.ndim == 1 else f"column {x.columns[position]!r}"
             raise Error(f"{place} holds times, not observations; make it the index")
-    is_nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes.values())
-    if is_nullable and all(dtype.kind in "biuf" for dtype in dtypes.values()):
+    is_nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
+    if is_nullable and all(dtype.kind in "biuf" for dtype in dtypes):
         return np.asarray(x.to_numpy(dtype=np.float64, na_value=np.nan))
-    return np.asarray(x)
+    return np.asarray(x.values)

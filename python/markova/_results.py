@@ -115,9 +115,13 @@ class Sample:
     states: PerStep
 
     def __repr__(self) -> str:
-        short = reprlib.Repr()
-        short.maxother = 80
         return (
-            f"Sample(observations={short.repr(self.observations)}, "
-            f"states={short.repr(self.states)})"
+            f"Sample(observations={_abridged(self.observations)}, states={_abridged(self.states)})"
         )
+
+
+def _abridged(values: PerStep) -> str:
+    if isinstance(values, np.ndarray):
+        return " ".join(np.array2string(values, separator=", ", precision=4, threshold=12).split())
+    is_many = bool(values) and not isinstance(values[0], str)
+    return f"<{len(values)} sequences>" if is_many else reprlib.repr(values)

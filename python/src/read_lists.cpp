@@ -23,6 +23,14 @@ nb::object if_imported(const char* module, const char* name) {
   return found == nullptr ? nb::object(nb::none()) : nb::getattr(found, name, nb::none());
 }
 
+/// An array with no axes is a sequence by its type, but has no length.
+bool is_container(PyObject* object) {
+  if (PySequence_Check(object) == 0) return false;
+  if (PySequence_Size(object) >= 0) return true;
+  PyErr_Clear();
+  return false;
+}
+
 /// Gathers Python values into numbers or into coded words; the first that is not missing decides.
 class Collector {
  public:
@@ -43,7 +51,7 @@ class Collector {
       add_number(item, PyFloat_AS_DOUBLE(object));
     } else if (!PyLong_Check(object) && is_missing(item)) {
       add_missing();
-    } else if (PySequence_Check(object) != 0) {
+    } else if (is_container(object)) {
       return false;
     } else {
       add_number(item, as_number(item));

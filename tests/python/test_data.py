@@ -24,7 +24,14 @@ def test_every_number_type(counts, dtype):
 
 @pytest.mark.parametrize(
     "form",
-    [tuple, iter, lambda v: list(np.array(v)), lambda v: list(np.float32(v)), np.vstack],
+    [
+        tuple,
+        iter,
+        lambda v: list(np.array(v)),
+        lambda v: list(np.float32(v)),
+        lambda v: map(np.array, v),
+        np.vstack,
+    ],
 )
 def test_other_holders_of_numbers(counts, form):
     assert counts.score(form(VALUES)) == counts.score(VALUES)

@@ -206,6 +206,7 @@ def test_reprs(boxes):
         (lambda m: mk.HMM(m.start, m.transitions, [[1]] * 3), "emission must be a family"),
         (lambda m: mk.HMM(m.start, m.transitions, m.emission, 3), "states is 3"),
         (lambda m: mk.Categorical([[0.5, 0.5]], ["a", 1]), "symbols mixes"),
+        (lambda m: mk.Categorical([[0.5, 0.5]], 2), "symbols is 2"),
         (lambda m: mk.Poisson([1j]), "rates must be real"),
         (lambda m: mk.Emission("cauchy"), "cauchy"),
         (lambda m: m.score(WORDS, threads=-1), "threads is -1"),
