@@ -39,6 +39,7 @@ add_library(markova STATIC
   hmm/hmm.cpp
   hmm/inference.cpp
   hmm/labels.cpp
+  hmm/links.cpp
   hmm/reference.cpp
   hmm/sampling.cpp
   hmm/training/baum_welch.cpp
@@ -66,6 +67,4 @@ target_link_libraries(markova PRIVATE hwy::hwy TBB::tbb Eigen3::Eigen Boost::hea
 set_source_files_properties(about.cpp PROPERTIES COMPILE_DEFINITIONS MARKOVA_VERSION="${PROJECT_VERSION}")
 markova_warnings(markova)
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/io/CMakeLists.txt")
-  add_subdirectory(io)
-endif()
+add_subdirectory(io)

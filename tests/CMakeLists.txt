@@ -12,9 +12,7 @@ target_include_directories(markova_tests PRIVATE "${PROJECT_SOURCE_DIR}/src" "${
 target_link_libraries(markova_tests PRIVATE markova fmt::fmt GTest::gtest_main)
 markova_warnings(markova_tests)
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/io/CMakeLists.txt")
-  add_subdirectory(io)
-endif()
+add_subdirectory(io)
 
 include(GoogleTest)
 gtest_discover_tests(markova_tests DISCOVERY_MODE PRE_TEST)

@@ -1,8 +1,8 @@
 #include "hmm/dynamics.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "core/probability.hpp"
@@ -13,26 +13,8 @@
 namespace markova::hmm {
 namespace {
 
-Links make_links(const Table& transitions, bool into) {
-  Links links;
-  links.starts.assign(transitions.rows() + 1, 0);
-  transitions.for_each([&](std::size_t i, std::size_t j, double probability) {
-    if (probability > 0) ++links.starts[(into ? j : i) + 1];
-  });
-  std::partial_sum(links.starts.begin(), links.starts.end(), links.starts.begin());
-  links.others.resize(links.starts.back());
-  links.slots.resize(links.starts.back());
-  std::vector<std::uint32_t> next = links.starts;
-  std::size_t slot = 0;
-  transitions.for_each([&](std::size_t i, std::size_t j, double probability) {
-    if (probability > 0) {
-      const std::size_t k = next[into ? j : i]++;
-      links.others[k] = static_cast<std::uint32_t>(into ? i : j);
-      links.slots[k] = slot;
-    }
-    ++slot;
-  });
-  return links;
+std::size_t width_index(std::size_t width) {
+  return width == 0 ? 0 : static_cast<std::size_t>(std::countr_zero(width));
 }
 
 // Large enough to be aligned.
@@ -61,12 +43,13 @@ Dynamics::Dynamics(Array start, Table transitions, std::optional<Array> end)
       // A term of a sparse product costs about four of a dense one.
       runs_sparse_(states() > 8 && 4 * nonzeros_ <= states() * states()) {}
 
-const Links& Dynamics::links_into() const {
-  return links_into_.get([this] { return make_links(transitions_, true); });
+const Links& Dynamics::links(Direction direction, std::size_t width) const {
+  return forms_.links[static_cast<std::size_t>(direction)][width_index(width)].get(
+      [&] { return make_links(transitions_, direction, width); });
 }
 
 template <class Convert>
-SemiringForm Dynamics::make_form(Convert convert, bool sparse, bool both_ways) const {
+SemiringForm Dynamics::make_form(Convert convert, std::size_t width, bool both_ways) const {
   const std::size_t count = states();
   const auto converted = [&](const Array* probabilities) {
     Weights weights{Buffer<double>(count)};
@@ -77,7 +60,7 @@ SemiringForm Dynamics::make_form(Convert convert, bool sparse, bool both_ways) c
   };
   SemiringForm form{converted(&start_), converted(end_ ? &*end_ : nullptr), converted(nullptr)};
 
-  if (!sparse) {
+  if (width == 0) {
     const std::size_t stride = kernels::dense_stride(count);
     Buffer<double>& rows = form.out_of_weights.values = dense_matrix(count, convert(0.0));
     Buffer<double>& columns = form.into_weights.values = dense_matrix(count, convert(0.0));
@@ -89,46 +72,47 @@ SemiringForm Dynamics::make_form(Convert convert, bool sparse, bool both_ways) c
     return form;
   }
 
-  const auto list = [&](const Links& links, Weights& weights) -> kernels::Moves {
-    weights.values.reserve(links.slots.size());
-    for (const std::size_t slot : links.slots)
-      weights.values.push_back(convert(transitions_.values()[slot]));
+  const auto list = [&](Direction direction, Weights& weights) -> kernels::Moves {
+    const Links& terms = links(direction, width);
+    weights.values.reserve(terms.slots.size());
+    for (const std::size_t slot : terms.slots) {
+      weights.values.push_back(convert(slot == Links::absent ? 0.0 : transitions_.values()[slot]));
+    }
     return {.states = count,
-            .starts = links.starts.data(),
-            .inputs = links.others.data(),
+            .starts = terms.starts.data(),
+            .inputs = terms.others.data(),
             .weights = weights.values.data()};
   };
-  form.into = list(links_into(), form.into_weights);
-  if (both_ways) {
-    form.out_of = list(links_out_of_.get([this] { return make_links(transitions_, false); }),
-                       form.out_of_weights);
-  }
+  form.into = list(Direction::into, form.into_weights);
+  if (both_ways) form.out_of = list(Direction::out_of, form.out_of_weights);
   return form;
 }
 
-const SemiringForm& Dynamics::scaled() const {
-  return scaled_.get([this] {
-    return make_form([](double p) { return kernels::scaled::floored(p); }, runs_sparse_, true);
-  });
+const SemiringForm& Dynamics::scaled(std::size_t width) const {
+  if (!runs_sparse_) width = 0;
+  return forms_.scaled[width_index(width)].get(
+      [&] { return make_form([](double p) { return kernels::scaled::floored(p); }, width, true); });
 }
 
-const SemiringForm& Dynamics::wide() const {
-  return wide_.get([this] {
-    SemiringForm form = make_form([](double p) { return p; }, true, false);
-    for (Weights* weights : {&form.start, &form.end, &form.ones, &form.into_weights})
+const SemiringForm& Dynamics::wide(std::size_t width) const {
+  return forms_.wide[width_index(width)].get([&] {
+    SemiringForm form = make_form([](double p) { return p; }, width, true);
+    for (Weights* weights :
+         {&form.start, &form.end, &form.ones, &form.into_weights, &form.out_of_weights}) {
       split_exponents(*weights);
+    }
     form.into.exponents = form.into_weights.exponents.data();
+    form.out_of.exponents = form.out_of_weights.exponents.data();
     return form;
   });
 }
 
-const SemiringForm& Dynamics::max_plus() const {
-  return max_plus_.get([this] {
-    const auto score = [](double p) {
-      return p > 0 ? kernels::max_plus::on_grid(std::log(p)) : core::impossible;
-    };
-    return make_form(score, runs_sparse_, false);
-  });
+const SemiringForm& Dynamics::max_plus(std::size_t width) const {
+  if (!runs_sparse_) width = 0;
+  const auto score = [](double p) {
+    return p > 0 ? kernels::max_plus::on_grid(std::log(p)) : core::impossible;
+  };
+  return forms_.max_plus[width_index(width)].get([&] { return make_form(score, width, false); });
 }
 
 const Table& Dynamics::log_transitions() const {

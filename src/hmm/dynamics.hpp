@@ -1,25 +1,18 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
 #include "core/lazy.hpp"
+#include "hmm/links.hpp"
 #include "kernels/recursion.hpp"
 #include "markova/array.hpp"
 #include "markova/table.hpp"
 
 namespace markova::hmm {
-
-/// The non-zero transitions, grouped by the state that they enter, or by the one they leave.
-struct Links {
-  std::vector<std::uint32_t> starts;
-  /// The state at the other end.
-  std::vector<std::uint32_t> others;
-  /// The index in the table's values.
-  std::vector<std::size_t> slots;
-};
 
 /// A vector or list of probabilities in one semiring's form.
 struct Weights {
@@ -56,26 +49,33 @@ class Dynamics {
   bool runs_sparse() const { return runs_sparse_; }
   std::size_t nonzeros() const { return nonzeros_; }
 
-  const Links& links_into() const;
-  const SemiringForm& scaled() const;
-  const SemiringForm& wide() const;
-  const SemiringForm& max_plus() const;
+  /// `width` is the kernels::group_width() of the run.
+  const Links& links(Direction direction, std::size_t width) const;
+  const SemiringForm& scaled(std::size_t width) const;
+  const SemiringForm& wide(std::size_t width) const;
+  const SemiringForm& max_plus(std::size_t width) const;
   const Table& log_transitions() const;
 
  private:
+  /// For groups of 1, 2, 4 and 8 states.
+  template <class T>
+  using ByWidth = std::array<core::Lazy<T>, 4>;
+
+  /// A width of 0 asks for dense moves.
   template <class Convert>
-  SemiringForm make_form(Convert convert, bool sparse, bool both_ways) const;
+  SemiringForm make_form(Convert convert, std::size_t width, bool both_ways) const;
 
   Array start_;
   Table transitions_;
   std::optional<Array> end_;
   std::size_t nonzeros_;
   bool runs_sparse_;
-  core::Lazy<Links> links_into_;
-  core::Lazy<Links> links_out_of_;
-  core::Lazy<SemiringForm> scaled_;
-  core::Lazy<SemiringForm> wide_;
-  core::Lazy<SemiringForm> max_plus_;
+  struct Forms {
+    std::array<ByWidth<Links>, 2> links;
+    ByWidth<SemiringForm> scaled;
+    ByWidth<SemiringForm> wide;
+    ByWidth<SemiringForm> max_plus;
+  } forms_;
   core::Lazy<Table> log_transitions_;
 };
 

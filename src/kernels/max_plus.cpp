@@ -22,25 +22,22 @@ HWY_INLINE Vector on_grid(Vector score) {
 template <class L, class States>
 HWY_NOINLINE void run_forward(const Moves moves, States states, const Planes planes,
                               const Steps steps, const ForwardState& state) {
-  const typename L::D d;
-  StateVector<L, States> predicted(state.predicted, states);
-  StateVector<L, States> current(state.current, states);
+  StateVector<L, States> predicted(state.predicted);
+  StateVector<L, States> current(state.current);
   PerVector<L> offset(state.offset);
 
   for (size_t cell = steps.first * L::lanes; cell < steps.last * L::lanes; cell += L::lanes) {
-    const auto place = [&](size_t j, size_t v) {
-      return planes.first.row(j) + cell + v * L::width;
-    };
     PerVector<L> top(lowest_finite);
     for_each_state<L>(states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
-      const auto delta = hn::Add(predicted.get(j, v), hn::Load(d, place(j, v)));
+      const auto delta = hn::Add(predicted.get(j, v), L::load_cell(planes.first, j, cell, v));
       current.set(j, v, delta);
       top[v] = hn::Max(top[v], delta);
     });
+    top.complete_maximum();
     for_each_state<L>(states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
       const auto delta = hn::Sub(current.get(j, v), top[v]);
       current.set(j, v, delta);
-      hn::Store(delta, d, place(j, v));
+      L::store_cell(delta, planes.first, j, cell, v);
     });
     if (planes.offsets != nullptr) top.add(planes.offsets + cell);
     for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA { offset[v] = hn::Add(offset[v], top[v]); });
@@ -86,7 +83,7 @@ HWY_INLINE hn::Vec<D> best_before(D d, const Moves& moves, size_t states, const 
     for (size_t lane = 0; lane < lanes; ++lane) {
       Argmax<Alone::D> best;
       for (size_t k = moves.starts[targets[lane]]; k < moves.starts[targets[lane] + 1]; ++k) {
-        const size_t i = moves.inputs[k];
+        const auto i = static_cast<size_t>(moves.inputs[k]);
         best.offer(hn::Set(one, moves.inputs[k]),
                    hn::Set(one, delta[i * stride + lane] + moves.weights[k]));
       }
@@ -151,7 +148,8 @@ void max_plus_forward(const Moves& into, const Planes& planes, const Steps& step
 void max_plus_backward(const Moves& into, const Planes& planes, const Steps& steps,
                        const BackwardState& state, const Block& path) {
   with_shape(into, steps, [&](auto layout, auto states) MARKOVA_LAMBDA {
-    run_backward<decltype(layout)>(into, states, planes.first, steps, state, path.data);
+    using Layout = std::conditional_t<decltype(layout)::lanes == 1, Alone, Abreast>;
+    run_backward<Layout>(into, states, planes.first, steps, state, path.data);
   });
 }
 

@@ -26,6 +26,7 @@ void prepare(const Planes& planes);
 void forward(const Moves& into, const Planes& planes, const Steps& steps,
              const ForwardState& state);
 
+/// Takes moves with groups of one state.
 /// Writes each cell's state to the one row of `path`; ties go to the lowest. state.carried holds
 /// each lane's state one step later, and state.ending its state at the first step run, or -1.
 void backward(const Moves& into, const Planes& planes, const Steps& steps,

@@ -8,8 +8,8 @@
 
 #include <algorithm>
 
+#include "kernels/layout-inl.hpp"
 #include "kernels/recursion.hpp"
-#include "kernels/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace markova::kernels::HWY_NAMESPACE {
@@ -77,7 +77,7 @@ HWY_NOINLINE void dense_product(Abreast /*layout*/, const Moves& moves, const do
 
 // One stretch fills its vectors with outputs. Inputs go in bands, few enough to be prefetched.
 template <class Ring>
-HWY_NOINLINE void dense_product(Alone /*layout*/, const Moves& moves, const double* in,
+HWY_NOINLINE void dense_product(Across /*layout*/, const Moves& moves, const double* in,
                                 double* out) {
   const size_t states = moves.states;
   const size_t stride = dense_stride(states);
@@ -108,74 +108,25 @@ HWY_NOINLINE void dense_product(Alone /*layout*/, const Moves& moves, const doub
 }
 
 template <class Ring, class L>
-HWY_NOINLINE void sparse_product(const Moves moves, const double* in, double* out) {
-  const typename L::D d;
-  for (size_t j = 0; j < moves.states; ++j) {
+HWY_INLINE void sparse_product(const Moves& moves, const double* in, const StateVector<L>& out) {
+  for (size_t j = 0; j < L::groups(moves.states); ++j) {
     PerVector<L> sums(Ring::zero);
     for (size_t k = moves.starts[j]; k < moves.starts[j + 1]; ++k) {
-      const double* input = in + moves.inputs[k] * L::lanes;
-      const auto weight = hn::Set(d, moves.weights[k]);
-      MARKOVA_UNROLL
-      for (size_t v = 0; v < L::vectors; ++v) {
-        sums[v] = Ring::times_plus(hn::Load(d, input + v * L::width), weight, sums[v]);
-      }
+      for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
+        sums[v] = Ring::times_plus(L::input(in, moves.inputs[k], v), L::weight(moves.weights, k),
+                                   sums[v]);
+      });
     }
-    sums.store(out + j * L::lanes);
+    for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA { out.set(j, v, sums[v]); });
   }
 }
 
-/// A vector over states for each lane. With a constant count it lives in registers until save().
-template <class L, class States>
-class StateVector {
- public:
-  HWY_INLINE StateVector(double* memory, States /*states*/) : memory_(memory) {}
-  HWY_INLINE typename L::V get(size_t state, size_t v) const {
-    return hn::Load(typename L::D(), memory_ + state * L::lanes + v * L::width);
-  }
-  HWY_INLINE void set(size_t state, size_t v, typename L::V value) {
-    hn::Store(value, typename L::D(), memory_ + state * L::lanes + v * L::width);
-  }
-  HWY_INLINE void save() const {}
-  HWY_INLINE double* data() const { return memory_; }
-
- private:
-  double* memory_;
-};
-
-template <class L, size_t kStates>
-class StateVector<L, Count<kStates>> {
- public:
-  HWY_INLINE StateVector(double* memory, Count<kStates> /*states*/) : memory_(memory) {
-    MARKOVA_UNROLL
-    for (size_t k = 0; k < kStates * L::vectors; ++k) {
-      values_[k] = hn::Load(typename L::D(), memory + k * L::width);
-    }
-  }
-  HWY_INLINE typename L::V get(size_t state, size_t v) const {
-    return values_[state * L::vectors + v];
-  }
-  HWY_INLINE void set(size_t state, size_t v, typename L::V value) {
-    values_[state * L::vectors + v] = value;
-  }
-  HWY_INLINE void save() const {
-    MARKOVA_UNROLL
-    for (size_t k = 0; k < kStates * L::vectors; ++k) {
-      hn::Store(values_[k], typename L::D(), memory_ + k * L::width);
-    }
-  }
-
- private:
-  double* memory_;
-  typename L::V values_[kStates * L::vectors];
-};
-
 template <class Ring, class L>
-HWY_INLINE void multiply(const Moves& moves, const StateVector<L, size_t>& in,
-                         StateVector<L, size_t>& out) {
+HWY_INLINE void multiply(const Moves& moves, const StateVector<L>& in, StateVector<L>& out) {
   if (moves.by_output != nullptr) {
     dense_product<Ring>(L(), moves, in.data(), out.data());
   } else {
-    sparse_product<Ring, L>(moves, in.data(), out.data());
+    sparse_product<Ring>(moves, in.data(), out);
   }
 }
 
@@ -202,7 +153,7 @@ template <class Run>
 HWY_INLINE void with_shape(const Moves& moves, const Steps& steps, Run run) {
   const auto with_layout = [&](auto states) MARKOVA_LAMBDA {
     if (steps.lanes == 1) {
-      run(Alone(), states);
+      run(std::conditional_t<std::is_same_v<decltype(states), size_t>, Across, Alone>(), states);
     } else {
       run(Abreast(), states);
     }

@@ -14,6 +14,11 @@ namespace markova::kernels {
 /// fall in different cache sets.
 constexpr std::size_t dense_stride(std::size_t states) { return ((states + 7) / 8 | 1) * 8; }
 
+/// The states in a group of sparse moves, where `all_lanes` is lanes().
+constexpr std::size_t group_width(std::size_t lanes, std::size_t all_lanes) {
+  return lanes == 1 ? all_lanes / 2 : 1;
+}
+
 /// The step out[j] = sum over i of in[i] * weight(i, j), in some semiring.
 struct Moves {
   std::size_t states = 0;
@@ -23,9 +28,11 @@ struct Moves {
   const double* by_output = nullptr;
   const double* by_input = nullptr;
 
-  /// Otherwise output j has the terms k in [starts[j], starts[j + 1]), by rising input.
+  /// Otherwise group j of the outputs has the terms k in [starts[j], starts[j + 1]), by rising
+  /// input. A group is one state, or for one stretch the group_width() states of a vector. A term
+  /// is then a piece of a diagonal: as many inputs, from inputs[k] on, and as many weights.
   const std::uint32_t* starts = nullptr;
-  const std::uint32_t* inputs = nullptr;
+  const std::int32_t* inputs = nullptr;
   const double* weights = nullptr;
   /// Wide only.
   const double* exponents = nullptr;
@@ -47,7 +54,8 @@ struct Planes {
   double* offsets = nullptr;
 };
 
-/// Vectors over states are indexed `state * lanes + lane`, aligned, and padded to whole vectors.
+/// Vectors over states are indexed `state * lanes + lane`, and aligned. They are padded to whole
+/// vectors with the semiring's zero, and have a vector of 0.0 on each side.
 struct ForwardState {
   /// The coming step's states before its observation, and the last step's after it.
   double* predicted = nullptr;
@@ -72,6 +80,10 @@ struct BackwardState {
   double* ending = nullptr;
   /// For each lane, 1 if its transitions are to be counted and 0 if not.
   double* counting = nullptr;
+  /// Wide only: room for three more vectors.
+  double* work_exponents = nullptr;
+  double* alpha = nullptr;
+  double* alpha_exponents = nullptr;
 };
 
 }  // namespace markova::kernels

@@ -22,8 +22,8 @@ HWY_NOINLINE void run_forward(const Moves moves, States states, const Planes pla
                               const Steps steps, const ForwardState& state, bool keep) {
   const typename L::D d;
   const hn::RebindToUnsigned<typename L::D> bits;
-  StateVector<L, States> predicted(state.predicted, states);
-  StateVector<L, States> current(state.current, states);
+  StateVector<L, States> predicted(state.predicted);
+  StateVector<L, States> current(state.current);
   PerVector<L> scale(state.scale);
   PerVector<L> shift(state.shift);
   PerVector<L> offset(state.offset);
@@ -33,10 +33,9 @@ HWY_NOINLINE void run_forward(const Moves moves, States states, const Planes pla
     // Not 0, so that the scale of an empty lane stays finite.
     PerVector<L> top(0x1p-700);
     for_each_state<L>(states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
-      const size_t index = j * planes.first.stride + cell + v * L::width;
       const auto prediction = predicted.get(j, v);
       const auto unreachable = hn::Eq(prediction, hn::Zero(d));
-      const auto likelihood = hn::Mul(hn::Load(d, planes.first.data + index), scale[v]);
+      const auto likelihood = hn::Mul(L::load_cell(planes.first, j, cell, v), scale[v]);
       const auto alpha = hn::Mul(prediction, likelihood);
       current.set(j, v, alpha);
       top[v] = hn::Max(top[v], alpha);
@@ -44,10 +43,11 @@ HWY_NOINLINE void run_forward(const Moves moves, States states, const Planes pla
       lowest[v] = hn::Min(lowest[v], hn::Or(prediction, stand_in));
       if (keep) {
         // Beta is bounded only where alpha is not zero, so it must not flow through the rest.
-        hn::Store(hn::IfThenZeroElse(unreachable, likelihood), d, planes.first.data + index);
-        hn::Store(alpha, d, planes.second.data + index);
+        L::store_cell(hn::IfThenZeroElse(unreachable, likelihood), planes.first, j, cell, v);
+        L::store_cell(alpha, planes.second, j, cell, v);
       }
     });
+    top.complete_maximum();
     for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
       // scale = unit / 2^exponent(top), by subtracting exponent fields.
       constexpr std::uint64_t field = std::uint64_t{2046 + 250} << 52;
@@ -60,7 +60,10 @@ HWY_NOINLINE void run_forward(const Moves moves, States states, const Planes pla
   }
 
   const auto units = hn::Set(d, unit_exponent * static_cast<double>(steps.last - steps.first));
-  for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA { shift[v] = hn::Sub(shift[v], units); });
+  for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
+    shift[v] = hn::Sub(shift[v], units);
+    lowest[v] = hn::Neg(L::over_states(hn::Neg(lowest[v])));
+  });
   predicted.save();
   current.save();
   scale.store(state.scale);
@@ -73,19 +76,17 @@ template <class L, class States>
 HWY_NOINLINE void run_backward(const Moves moves, States states, const Planes planes,
                                const Steps steps, const BackwardState& state, const Block gamma,
                                bool count) {
-  const typename L::D d;
-  StateVector<L, States> beta(state.carried, states);
-  StateVector<L, States> weighted(state.work, states);
+  StateVector<L, States> beta(state.carried);
+  StateVector<L, States> weighted(state.work);
   PerVector<L> counting(state.counting);
 
   for (size_t step = steps.last; step-- > steps.first;) {
     for_each_state<L>(states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
-      const size_t cell = step * L::lanes + v * L::width;
-      double* first = planes.first.row(j) + cell;
-      const auto likelihood = hn::Load(d, first);
+      const size_t cell = step * L::lanes;
+      const auto likelihood = L::load_cell(planes.first, j, cell, v);
       const auto here = beta.get(j, v);
-      hn::Store(hn::Mul(hn::Load(d, planes.second.row(j) + cell), here), d, gamma.row(j) + cell);
-      if (count) hn::Store(hn::Mul(weighted.get(j, v), counting[v]), d, first);
+      L::store_cell(hn::Mul(L::load_cell(planes.second, j, cell, v), here), gamma, j, cell, v);
+      if (count) L::store_cell(hn::Mul(weighted.get(j, v), counting[v]), planes.first, j, cell, v);
       weighted.set(j, v, hn::Mul(likelihood, here));
     });
     multiply<SumProduct>(moves, weighted, beta);

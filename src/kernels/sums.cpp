@@ -9,7 +9,7 @@
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 #include <hwy/highway.h>
 
-#include "kernels/vector-inl.hpp"
+#include "kernels/layout-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace markova::kernels::HWY_NAMESPACE {
@@ -97,7 +97,7 @@ void add_sparse_products(const Block& a, const Block& b, const Moves& moves, dou
   for (size_t j = 0; j < moves.states; ++j) {
     const double* right = b.row(j);
     for (size_t k = moves.starts[j]; k < moves.starts[j + 1]; ++k) {
-      const double* left = a.row(moves.inputs[k]);
+      const double* left = a.row(static_cast<size_t>(moves.inputs[k]));
       PerVector<Abreast> sums(0.0);
       for (size_t cell = 0; cell < a.cells; cell += Abreast::lanes) {
         for_each_vector<Abreast>([&](size_t v) MARKOVA_LAMBDA {

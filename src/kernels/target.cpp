@@ -12,7 +12,7 @@
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 #include <hwy/highway.h>
 
-#include "kernels/vector-inl.hpp"
+#include "kernels/layout-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace markova::kernels::HWY_NAMESPACE {

@@ -1,7 +1,6 @@
 #include "kernels/transfer.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/number_type.hpp"
 #include "kernels/highway.hpp"
@@ -23,81 +22,85 @@ std::ptrdiff_t row_of(const CellRows& rows, size_t lane, size_t round) {
   return rows.first[lane] + static_cast<std::ptrdiff_t>(round) * rows.advance;
 }
 
-bool lane_is_inside(const NumberView& data, const CellRows& rows, size_t lane, size_t rounds) {
-  const std::ptrdiff_t first = rows.first[lane];
-  const std::ptrdiff_t last = row_of(rows, lane, rounds - 1);
-  return std::min(first, last) >= 0 &&
-         std::max(first, last) < static_cast<std::ptrdiff_t>(data.rows);
+bool is_inside(const NumberView& data, const CellRows& rows, size_t rounds) {
+  const auto [lowest, highest] =
+      std::minmax_element(rows.first.begin(), rows.first.begin() + lanes);
+  return *lowest >= 0 && *highest + static_cast<std::ptrdiff_t>(rounds - 1) * rows.advance <
+                             static_cast<std::ptrdiff_t>(data.rows);
 }
 
 std::ptrdiff_t nearest_row(const NumberView& data, std::ptrdiff_t row) {
   return std::clamp<std::ptrdiff_t>(row, 0, static_cast<std::ptrdiff_t>(data.rows) - 1);
 }
 
+// Any type and strides, a value at a time.
 template <class Number>
-void gather_lane(const NumberView& data, const CellRows& rows, size_t lane, const Block& out) {
+void gather_values(const NumberView& data, const CellRows& rows, bool inside, const Block out) {
   const size_t rounds = out.cells / lanes;
-  const bool inside = lane_is_inside(data, rows, lane, rounds);
   const std::ptrdiff_t hop = rows.advance * data.row_stride;
   for (size_t column = 0; column < out.rows; ++column) {
-    double* to = out.row(column) + lane;
-    if (inside) {
-      const std::byte* from = core::address(data, rows.first[lane], column);
-      _Pragma("GCC unroll 4") for (size_t round = 0; round < rounds; ++round) {
-        to[round * lanes] =
-            core::read_number<Number>(from + static_cast<std::ptrdiff_t>(round) * hop);
+    double* to = out.row(column);
+    if (!inside) {
+      for (size_t cell = 0; cell < out.cells; ++cell) {
+        const std::ptrdiff_t row = nearest_row(data, row_of(rows, cell % lanes, cell / lanes));
+        to[cell] = core::read_number<Number>(core::address(data, row, column));
       }
-    } else {
-      for (size_t round = 0; round < rounds; ++round) {
-        const std::ptrdiff_t row = nearest_row(data, row_of(rows, lane, round));
-        to[round * lanes] = core::read_number<Number>(core::address(data, row, column));
+      continue;
+    }
+    for (size_t lane = 0; lane < lanes; lane += width) {
+      const std::byte* from[width];
+      MARKOVA_UNROLL
+      for (size_t k = 0; k < width; ++k)
+        from[k] = core::address(data, rows.first[lane + k], column);
+      std::ptrdiff_t offset = 0;
+      for (size_t round = 0; round < rounds; ++round, offset += hop) {
+        MARKOVA_UNROLL
+        for (size_t k = 0; k < width; ++k)
+          to[round * lanes + lane + k] = core::read_number<Number>(from[k] + offset);
       }
     }
   }
 }
 
-const double* doubles_at(const NumberView& data, std::ptrdiff_t row, size_t column) {
+const double* words_at(const NumberView& data, std::ptrdiff_t row, size_t column) {
   return reinterpret_cast<const double*>(core::address(data, row, column));
 }
 
-// The lanes of one vector, when each row's doubles are adjacent.
-void gather_rows(const NumberView& data, const CellRows& rows, size_t lane, const Block out) {
-  for (size_t round = 0; round < out.cells / lanes; ++round) {
-    const double* from[width];
-    MARKOVA_UNROLL
-    for (size_t k = 0; k < width; ++k) {
-      from[k] = doubles_at(data, nearest_row(data, row_of(rows, lane + k, round)), 0);
-    }
-    double* to = out.data + round * lanes + lane;
-    load_columns(full, from, out.rows, [&](size_t column, Vector values) MARKOVA_LAMBDA {
-      hn::Store(values, full, to + column * out.stride);
-    });
+// Eight-byte numbers that lie next to one another in time, or else along their row, move a vector
+// at a time, through `convert`. False if they do neither.
+template <class Convert>
+HWY_INLINE bool gather_words(const NumberView& data, const CellRows& rows, const Block out,
+                             Convert convert) {
+  constexpr std::ptrdiff_t size = 8;
+  if (reinterpret_cast<std::uintptr_t>(data.data) % size != 0 || data.row_stride % size != 0 ||
+      data.column_stride % size != 0) {
+    return false;
   }
-}
-
-// The lanes of one vector, when each lane's doubles are adjacent in time.
-void gather_runs(const NumberView& data, const CellRows& rows, size_t lane, const Block out) {
-  for (size_t column = 0; column < out.rows; ++column) {
-    const double* from[width];
-    MARKOVA_UNROLL
-    for (size_t k = 0; k < width; ++k) from[k] = doubles_at(data, rows.first[lane + k], column);
-    double* to = out.row(column) + lane;
-    load_columns(full, from, out.cells / lanes, [&](size_t round, Vector values) MARKOVA_LAMBDA {
-      hn::Store(values, full, to + round * lanes);
-    });
-  }
-}
-
-Oddities find_oddities(const Block& block) {
-  // x - x has no bit set unless x is NaN or infinite.
-  Vector odd = hn::Zero(full);
-  for (size_t i = 0; i < block.rows; ++i) {
-    const double* row = block.row(i);
-    _Pragma("GCC unroll 2") for (size_t cell = 0; cell < block.cells; cell += width) {
-      const Vector x = hn::Load(full, row + cell);
-      odd = hn::Or(odd, hn::Sub(x, x));
+  const size_t rounds = out.cells / lanes;
+  const bool in_time = rows.advance * data.row_stride == size;
+  if (!in_time && (data.columns == 1 || data.column_stride != size)) return false;
+  const size_t stride = in_time ? lanes : out.stride;
+  for (size_t outer = 0; outer < (in_time ? out.rows : rounds); ++outer) {
+    for (size_t lane = 0; lane < lanes; lane += width) {
+      const double* from[width];
+      MARKOVA_UNROLL
+      for (size_t k = 0; k < width; ++k) {
+        from[k] = in_time ? words_at(data, rows.first[lane + k], outer)
+                          : words_at(data, row_of(rows, lane + k, outer), 0);
+      }
+      double* to = out.data + outer * (in_time ? out.stride : lanes) + lane;
+      load_columns(full, from, in_time ? rounds : out.rows,
+                   [&](size_t inner, Vector words)
+                       MARKOVA_LAMBDA { hn::Store(convert(words), full, to + inner * stride); });
     }
   }
+  return true;
+}
+
+// x - x has no bit set unless x is NaN or infinite.
+HWY_INLINE Vector note_oddity(Vector odd, Vector x) { return hn::Or(odd, hn::Sub(x, x)); }
+
+Oddities classify(Vector odd, const Block& block) {
   if (hn::AllFalse(full, hn::IsNaN(odd))) return {};
   auto infinite = hn::FirstN(full, 0);
   for (size_t i = 0; i < block.rows; ++i) {
@@ -108,57 +111,126 @@ Oddities find_oddities(const Block& block) {
   return {.missing = true, .infinite = !hn::AllFalse(full, infinite)};
 }
 
+// An integer in [0, 2^52) is the mantissa of 2^52 plus itself. False if there is any other.
+bool gather_small_integers(const NumberView& data, const CellRows& rows, const Block& out) {
+  const hn::RebindToUnsigned<Full> bits;
+  Vector seen = hn::Zero(full);
+  const bool done = gather_words(data, rows, out, [&](Vector words) MARKOVA_LAMBDA {
+    seen = hn::Or(seen, words);
+    return hn::Sub(hn::Or(words, hn::Set(full, 0x1p52)), hn::Set(full, 0x1p52));
+  });
+  return done &&
+         hn::AllTrue(bits, hn::Eq(hn::ShiftRight<52>(hn::BitCast(bits, seen)), hn::Zero(bits)));
+}
+
+// A lane's share of a block is too short for the processor to notice that it is a stream.
+template <int kForWriting>
+HWY_INLINE void prefetch(const void* origin, std::ptrdiff_t offset, std::ptrdiff_t bytes) {
+  constexpr std::ptrdiff_t line = 64;
+  constexpr std::ptrdiff_t most = 1024;
+  // Integers, since the place may be outside the array.
+  const std::uintptr_t first =
+      reinterpret_cast<std::uintptr_t>(origin) + static_cast<std::uintptr_t>(offset);
+  for (std::ptrdiff_t done = 0; done < std::min(bytes, most); done += line) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(first + static_cast<std::uintptr_t>(done)),
+                       kForWriting);
+  }
+}
+
+// The rows that each lane will reach `blocks` blocks from this one.
+template <int kForWriting>
+HWY_INLINE void prefetch_block(const void* origin, std::ptrdiff_t row_bytes, const CellRows& rows,
+                               size_t cells, std::ptrdiff_t blocks) {
+  if (rows.advance != 1) return;
+  const auto rounds = static_cast<std::ptrdiff_t>(cells / lanes);
+  for (size_t lane = 0; lane < lanes; ++lane) {
+    prefetch<kForWriting>(origin, (rows.first[lane] + blocks * rounds) * row_bytes,
+                          rounds * row_bytes);
+  }
+}
+
+// Calls `move(cell, rows, states)` for each vector of cells, with their rows of a table.
+template <class Value, class Move>
+HWY_INLINE void for_table_rows(Value* table, const std::int32_t* codes, const Block block,
+                               Move move) {
+  with_small_count(block.rows, [&](auto states) MARKOVA_LAMBDA {
+    constexpr size_t ahead = 16;
+    const auto row_bytes = static_cast<std::ptrdiff_t>(states * sizeof(double));
+    for (size_t cell = 0; cell < block.cells; cell += width) {
+      Value* rows[width];
+      MARKOVA_UNROLL
+      for (size_t k = 0; k < width; ++k) {
+        rows[k] = table + static_cast<size_t>(codes[cell + k]) * states;
+        if (states >= 16 && cell + ahead < block.cells)
+          prefetch<0>(table, codes[cell + ahead + k] * row_bytes, row_bytes);
+      }
+      move(cell, rows, states);
+    }
+  });
+}
+
 }  // namespace
 
 Oddities gather(const NumberView& data, const CellRows& rows, const Block& out) {
-  constexpr auto size = static_cast<std::ptrdiff_t>(sizeof(double));
-  const bool doubles = data.type == NumberType::float64 &&
-                       reinterpret_cast<std::uintptr_t>(data.data) % size == 0 &&
-                       data.row_stride % size == 0 && data.column_stride % size == 0;
-  for (size_t lane = 0; lane < lanes; lane += width) {
-    bool runs = doubles && rows.advance * data.row_stride == size;
-    for (size_t k = 0; runs && k < width; ++k) {
-      runs = lane_is_inside(data, rows, lane + k, out.cells / lanes);
-    }
-    if (runs) {
-      gather_runs(data, rows, lane, out);
-    } else if (doubles && data.columns > 1 && data.column_stride == size) {
-      gather_rows(data, rows, lane, out);
-    } else {
-      const auto gather_one = core::visit_number_type(
-          data.type, [](auto zero) { return &gather_lane<decltype(zero)>; });
-      for (size_t k = 0; k < width; ++k) gather_one(data, rows, lane + k, out);
-    }
+  const bool inside = is_inside(data, rows, out.cells / lanes);
+  prefetch_block<0>(data.data, data.row_stride, rows, out.cells, 1);
+  Vector odd = hn::Zero(full);
+  const auto note = [&](Vector values) MARKOVA_LAMBDA {
+    odd = note_oddity(odd, values);
+    return values;
+  };
+  if (inside && data.type == NumberType::float64 && gather_words(data, rows, out, note))
+    return classify(odd, out);
+  if (inside && data.type == NumberType::int64 && gather_small_integers(data, rows, out)) return {};
+
+  core::visit_number_type(data.type, [](auto zero) { return &gather_values<decltype(zero)>; })(
+      data, rows, inside, out);
+  if (!core::is_floating(data.type)) return {};
+  for (size_t i = 0; i < out.rows; ++i) {
+    for (size_t cell = 0; cell < out.cells; cell += width) note(hn::Load(full, out.row(i) + cell));
   }
-  return core::is_floating(data.type) ? find_oddities(out) : Oddities{};
+  return classify(odd, out);
 }
 
 void scatter(const Block& block, const CellRows& rows, const LiveRounds& live, double* out) {
-  const size_t columns = block.rows;
+  const Block from = block;
   const auto place = [&](size_t lane, size_t round) {
-    return out + static_cast<size_t>(row_of(rows, lane, round)) * columns;
+    return out + static_cast<size_t>(row_of(rows, lane, round)) * from.rows;
   };
   for (size_t lane = 0; lane < lanes; lane += width) {
     // Rounds in which a whole vector is live go together; the ragged edges go one by one.
     const size_t begin = *std::max_element(&live.begin[lane], &live.begin[lane] + width);
     const size_t end = std::max(begin, *std::min_element(&live.end[lane], &live.end[lane] + width));
-    for (size_t round = begin; round < end; ++round) {
-      double* to[width];
-      MARKOVA_UNROLL
-      for (size_t k = 0; k < width; ++k) to[k] = place(lane + k, round);
-      store_columns<false>(block.data + round * lanes + lane, block.stride, columns, to);
+    if (begin < end) {
+      with_small_count(from.rows, [&](auto columns) MARKOVA_LAMBDA {
+        const std::ptrdiff_t hop = rows.advance * static_cast<std::ptrdiff_t>(from.rows);
+        double* firsts[width];
+        MARKOVA_UNROLL
+        for (size_t k = 0; k < width; ++k) firsts[k] = place(lane + k, begin);
+        // Backward, as blocks come, so that each lane is one stream.
+        for (size_t round = end; round-- > begin;) {
+          double* to[width];
+          MARKOVA_UNROLL
+          for (size_t k = 0; k < width; ++k)
+            to[k] = firsts[k] + static_cast<std::ptrdiff_t>(round - begin) * hop;
+          store_columns<false>(from.data + round * lanes + lane, from.stride, columns, to);
+        }
+      });
     }
     for (size_t one = lane; one < lane + width; ++one) {
       const auto copy = [&](size_t first, size_t last) {
         for (size_t round = first; round < last; ++round) {
           double* to = place(one, round);
-          for (size_t j = 0; j < columns; ++j) to[j] = block(j, round * lanes + one);
+          for (size_t j = 0; j < from.rows; ++j) to[j] = from(j, round * lanes + one);
         }
       };
       copy(live.begin[one], std::min(begin, live.end[one]));
       copy(end, live.end[one]);
     }
   }
+  prefetch_block<1>(out, static_cast<std::ptrdiff_t>(from.rows * sizeof(double)), rows, from.cells,
+                    -1);
 }
 
 void scatter_states(const Block& block, const CellRows& rows, const LiveRounds& live,
@@ -168,26 +240,29 @@ void scatter_states(const Block& block, const CellRows& rows, const LiveRounds& 
   for (size_t cell = 0; cell < block.cells; cell += width) {
     hn::Store(hn::DemoteTo(integers, hn::Load(full, block.data + cell)), integers, states + cell);
   }
+  const std::ptrdiff_t advance = rows.advance;
   for (size_t lane = 0; lane < lanes; ++lane) {
     const size_t end = live.end[lane];
-    _Pragma("GCC unroll 4") for (size_t round = live.begin[lane]; round < end; ++round) {
-      out[row_of(rows, lane, round)] = states[round * lanes + lane];
+    std::ptrdiff_t row = row_of(rows, lane, live.begin[lane]);
+    _Pragma("GCC unroll 8") for (size_t round = live.begin[lane]; round < end;
+                                 ++round, row += advance) {
+      out[row] = states[round * lanes + lane];
     }
   }
+  prefetch_block<1>(out, sizeof(std::int32_t), rows, block.cells, -2);
 }
 
 bool encode(const double* values, size_t cells, double lowest, std::int32_t count,
             std::int32_t* codes) {
   const hn::Rebind<std::int32_t, Full> integers;
+  const Vector first = hn::Set(full, lowest);
   const Vector limit = hn::Set(full, count);
   const Vector rounder = hn::Set(full, 0x1p52);
   auto all_valid = hn::FirstN(full, width);
   for (size_t cell = 0; cell < cells; cell += width) {
     const Vector value = hn::Load(full, values + cell);
-    const Vector index = hn::Sub(value, hn::Set(full, lowest));
-    const Vector whole = hn::Sub(hn::Add(hn::Abs(index), rounder), rounder);
-    const auto known =
-        hn::And(hn::Eq(hn::Add(whole, hn::Set(full, lowest)), value), hn::Lt(whole, limit));
+    const Vector whole = hn::Sub(hn::Add(hn::Abs(hn::Sub(value, first)), rounder), rounder);
+    const auto known = hn::And(hn::Eq(hn::Add(whole, first), value), hn::Lt(whole, limit));
     all_valid = hn::And(all_valid, hn::Or(known, hn::IsNaN(value)));
     hn::StoreU(hn::DemoteTo(integers, hn::IfThenElse(known, whole, limit)), integers, codes + cell);
   }
@@ -195,33 +270,21 @@ bool encode(const double* values, size_t cells, double lowest, std::int32_t coun
 }
 
 void look_up(const double* table, const std::int32_t* codes, const Block& out) {
-  const auto run = [&](auto states) MARKOVA_LAMBDA {
-    const Block to = out;
-    for (size_t cell = 0; cell < to.cells; cell += width) {
-      const double* from[width];
-      MARKOVA_UNROLL
-      for (size_t k = 0; k < width; ++k)
-        from[k] = table + static_cast<size_t>(codes[cell + k]) * states;
-      load_columns(full, from, states, [&](size_t j, Vector values) MARKOVA_LAMBDA {
-        hn::Store(values, full, to.row(j) + cell);
-      });
-    }
-  };
-  with_small_count(out.rows, run);
+  const Block to = out;
+  for_table_rows(table, codes, to,
+                 [&](size_t cell, const double* const* rows, size_t states) MARKOVA_LAMBDA {
+                   load_columns(full, rows, states, [&](size_t j, Vector values) MARKOVA_LAMBDA {
+                     hn::Store(values, full, to.row(j) + cell);
+                   });
+                 });
 }
 
 void tally(const Block& weights, const std::int32_t* codes, double* table) {
-  const auto run = [&](auto states) MARKOVA_LAMBDA {
-    const Block from = weights;
-    for (size_t cell = 0; cell < from.cells; cell += width) {
-      double* to[width];
-      MARKOVA_UNROLL
-      for (size_t k = 0; k < width; ++k)
-        to[k] = table + static_cast<size_t>(codes[cell + k]) * states;
-      store_columns<true>(from.data + cell, from.stride, states, to);
-    }
-  };
-  with_small_count(weights.rows, run);
+  const Block from = weights;
+  for_table_rows(table, codes, from,
+                 [&](size_t cell, double* const* rows, size_t states) MARKOVA_LAMBDA {
+                   store_columns<true>(from.data + cell, from.stride, states, rows);
+                 });
 }
 
 }  // namespace markova::kernels::HWY_NAMESPACE

@@ -7,7 +7,7 @@
 #define MARKOVA_KERNELS_TRANSPOSE_INL
 #endif
 
-#include "kernels/vector-inl.hpp"
+#include "kernels/layout-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace markova::kernels::HWY_NAMESPACE {

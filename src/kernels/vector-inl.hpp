@@ -1,4 +1,4 @@
-// What every kernel shares: the two layouts, tiling, and powers of two. Included once per target.
+// What every kernel shares: tiling, powers of two and small reductions. Included once per target.
 #if defined(MARKOVA_KERNELS_VECTOR_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef MARKOVA_KERNELS_VECTOR_INL
 #undef MARKOVA_KERNELS_VECTOR_INL
@@ -35,73 +35,8 @@ inline constexpr double minus_infinity = -std::numeric_limits<double>::infinity(
 inline constexpr double lowest_finite = std::numeric_limits<double>::lowest();
 inline constexpr double log2_e = 1.4426950408889634;
 
-template <class Tag, size_t kVectors>
-struct Layout {
-  using D = Tag;
-  using V = hn::Vec<D>;
-  static constexpr size_t vectors = kVectors;
-  static constexpr size_t width = hn::MaxLanes(D());
-  static constexpr size_t lanes = vectors * width;
-};
-/// An independent stretch in each lane. Cell `step * lanes + lane`.
-using Abreast = Layout<Full, 2>;
-/// One stretch. The same code runs on one-lane vectors, and only dense products use whole ones.
-using Alone = Layout<hn::CappedTag<double, 1>, 1>;
-static_assert(Abreast::lanes <= max_lanes);
-
-/// One number for each lane, in registers.
-template <class L>
-class PerVector {
- public:
-  HWY_INLINE explicit PerVector(double value) {
-    MARKOVA_UNROLL
-    for (size_t v = 0; v < L::vectors; ++v) values_[v] = hn::Set(typename L::D(), value);
-  }
-  HWY_INLINE explicit PerVector(const double* from) {
-    MARKOVA_UNROLL
-    for (size_t v = 0; v < L::vectors; ++v)
-      values_[v] = hn::Load(typename L::D(), from + v * L::width);
-  }
-  HWY_INLINE void store(double* to) const {
-    MARKOVA_UNROLL
-    for (size_t v = 0; v < L::vectors; ++v)
-      hn::Store(values_[v], typename L::D(), to + v * L::width);
-  }
-  HWY_INLINE void add(const double* from) {
-    MARKOVA_UNROLL
-    for (size_t v = 0; v < L::vectors; ++v) {
-      values_[v] = hn::Add(values_[v], hn::Load(typename L::D(), from + v * L::width));
-    }
-  }
-  HWY_INLINE typename L::V& operator[](size_t v) { return values_[v]; }
-
- private:
-  typename L::V values_[L::vectors];
-};
-
-/// Calls `visit(v)` for each vector of a layout.
-template <class L, class Visit>
-HWY_INLINE void for_each_vector(Visit visit) {
-  MARKOVA_UNROLL
-  for (size_t v = 0; v < L::vectors; ++v) visit(v);
-}
-
 template <size_t kCount>
 using Count = std::integral_constant<size_t, kCount>;
-
-/// Calls `visit(state, v)` for each state and each vector of a layout.
-template <class L, class States, class Visit>
-HWY_INLINE void for_each_state(States states, Visit visit) {
-  const auto visit_state = [&](size_t state) MARKOVA_LAMBDA {
-    for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA { visit(state, v); });
-  };
-  if constexpr (std::is_same_v<States, size_t>) {
-    for (size_t state = 0; state < states; ++state) visit_state(state);
-  } else {
-    MARKOVA_UNROLL
-    for (size_t state = 0; state < States::value; ++state) visit_state(state);
-  }
-}
 
 /// Covers [0, total) by calls of `tile(first, Count<k>())`, with k = kTile but for the last.
 template <size_t kTile, class Tile>
@@ -163,26 +98,6 @@ HWY_INLINE Vector exp2_fraction(Vector r) {
     odd = hn::MulAdd(odd, square, hn::Set(full, odd_terms[k]));
   }
   return hn::MulAdd(hn::MulAdd(even, r, odd), r, hn::Set(full, 1.0));
-}
-
-/// Replaces each value of `block` with `convert(value, top, its index)`, where top is the largest
-/// in its cell, but never -inf. `tops` receives those.
-template <class Convert>
-HWY_INLINE void convert_below_top(const Block block, double* tops, Convert convert) {
-  with_small_count(block.rows, [&](auto states) MARKOVA_LAMBDA {
-    for (size_t cell = 0; cell < block.cells; cell += Abreast::lanes) {
-      PerVector<Abreast> top(lowest_finite);
-      for_each_state<Abreast>(states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
-        top[v] = hn::Max(top[v], hn::Load(full, block.row(j) + cell + v * width));
-      });
-      top.store(tops + cell);
-      for_each_state<Abreast>(states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
-        const size_t index = j * block.stride + cell + v * width;
-        hn::Store(convert(hn::Load(full, block.data + index), top[v], index), full,
-                  block.data + index);
-      });
-    }
-  });
 }
 
 /// The first of the highest scores offered.

@@ -10,13 +10,16 @@
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 #include <hwy/highway.h>
 
-#include "kernels/vector-inl.hpp"
+#include "kernels/layout-inl.hpp"
 
 // After highway.h.
 #include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace markova::kernels::HWY_NAMESPACE {
+
+using wide::Keep;
+
 namespace {
 
 // mantissa * 2^exponent for exponent <= 0, flushing to zero.
@@ -25,144 +28,154 @@ HWY_INLINE V plain(D d, V mantissa, V exponent) {
   return hn::Mul(mantissa, power_of_two(d, hn::Max(exponent, hn::Set(d, -1023.0))));
 }
 
-struct Inputs {
-  const double* mantissas;
-  const double* exponents;
-  size_t stride;
+template <class L>
+struct WideVector {
+  StateVector<L> mantissas;
+  StateVector<L> exponents;
 };
 
-// Output j of a step is sum * 2^top. Each term of the sum also goes to `use(k, v, term)`.
+// Calls `use(j, v, sum, top)` for each output of a step, which is sum * 2^top. The sum is 0, or at
+// least 1.
 template <class L, class Use>
-HWY_INLINE void add_terms(const Moves& moves, size_t j, const Inputs& in, PerVector<L>& sum,
-                          PerVector<L>& top, Use use) {
+HWY_INLINE void multiply(const Moves& moves, const WideVector<L>& in, Use use) {
   const typename L::D d;
-  const size_t begin = moves.starts[j];
-  const size_t end = moves.starts[j + 1];
-  const auto place = [&](size_t k, size_t v) { return moves.inputs[k] * in.stride + v * L::width; };
   const auto exponent = [&](size_t k, size_t v) MARKOVA_LAMBDA {
-    return hn::Add(hn::Load(d, in.exponents + place(k, v)), hn::Set(d, moves.exponents[k]));
+    return hn::Add(L::input(in.exponents.data(), moves.inputs[k], v),
+                   L::weight(moves.exponents, k));
   };
-  for (size_t k = begin; k < end; ++k) {
-    for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA { top[v] = hn::Max(top[v], exponent(k, v)); });
-  }
-  for (size_t k = begin; k < end; ++k) {
-    for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
-      const auto mantissa =
-          hn::Mul(hn::Load(d, in.mantissas + place(k, v)), hn::Set(d, moves.weights[k]));
-      const auto base = hn::Max(top[v], hn::Set(d, lowest_finite));
-      const auto term = plain(d, mantissa, hn::Sub(exponent(k, v), base));
-      sum[v] = hn::Add(sum[v], term);
-      use(k, v, term);
-    });
+  for (size_t j = 0; j < L::groups(moves.states); ++j) {
+    const size_t begin = moves.starts[j];
+    const size_t end = moves.starts[j + 1];
+    PerVector<L> top(minus_infinity);
+    for (size_t k = begin; k < end; ++k) {
+      for_each_vector<L>([&](size_t v)
+                             MARKOVA_LAMBDA { top[v] = hn::Max(top[v], exponent(k, v)); });
+    }
+    PerVector<L> sum(0.0);
+    for (size_t k = begin; k < end; ++k) {
+      for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
+        const auto mantissa =
+            hn::Mul(L::input(in.mantissas.data(), moves.inputs[k], v), L::weight(moves.weights, k));
+        const auto base = hn::Max(top[v], hn::Set(d, lowest_finite));
+        sum[v] = hn::Add(sum[v], plain(d, mantissa, hn::Sub(exponent(k, v), base)));
+      });
+    }
+    for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA { use(j, v, sum[v], top[v]); });
   }
 }
 
 template <class L>
+WideVector<L> wide_vector(double* mantissas, double* exponents) {
+  return {StateVector<L>(mantissas), StateVector<L>(exponents)};
+}
+
+template <class L>
 void run_forward(const Moves moves, const Planes planes, const Steps steps,
-                 const ForwardState state, bool keep_predicted) {
+                 const ForwardState state, Keep keep) {
   const typename L::D d;
+  const auto predicted = wide_vector<L>(state.predicted, state.predicted_exponents);
+  const auto current = wide_vector<L>(state.current, state.current_exponents);
+  const WideVector<L> kept = keep == Keep::prediction ? predicted : current;
   PerVector<L> shift(state.shift);
   PerVector<L> offset(state.offset);
   const auto note_factor = [&](size_t cell) MARKOVA_LAMBDA {
     for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
-      const auto factor = hn::MulAdd(shift[v], hn::Set(d, std::numbers::ln2), offset[v]);
-      hn::Store(factor, d, planes.offsets + cell + v * L::width);
+      L::store_lanes(hn::MulAdd(shift[v], hn::Set(d, std::numbers::ln2), offset[v]),
+                     planes.offsets + cell, v);
     });
   };
 
   for (size_t cell = steps.first * L::lanes; cell < steps.last * L::lanes; cell += L::lanes) {
     PerVector<L> cell_offset(planes.offsets + cell);
-    if (keep_predicted) note_factor(cell);
+    if (keep == Keep::prediction) note_factor(cell);
     PerVector<L> top(lowest_finite);
     for_each_state<L>(moves.states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
-      const size_t here = j * L::lanes + v * L::width;
-      const size_t index = j * planes.first.stride + cell + v * L::width;
       const auto product =
-          hn::Mul(hn::Load(d, state.predicted + here), hn::Load(d, planes.first.data + index));
-      const auto exponent = hn::Add(hn::Add(hn::Load(d, state.predicted_exponents + here),
-                                            hn::Load(d, planes.second.data + index)),
-                                    exponent_of(d, product));
+          hn::Mul(predicted.mantissas.get(j, v), L::load_cell(planes.first, j, cell, v));
+      const auto exponent =
+          hn::Add(hn::Add(predicted.exponents.get(j, v), L::load_cell(planes.second, j, cell, v)),
+                  exponent_of(d, product));
       // Infinity's bits are the exponent field; 1.0's put the mantissa in [1, 2).
-      const auto mantissa =
-          hn::Or(hn::AndNot(hn::Set(d, minus_infinity), product), hn::Set(d, 1.0));
-      hn::Store(mantissa, d, state.current + here);
-      hn::Store(exponent, d, state.current_exponents + here);
+      current.mantissas.set(
+          j, v, hn::Or(hn::AndNot(hn::Set(d, minus_infinity), product), hn::Set(d, 1.0)));
+      current.exponents.set(j, v, exponent);
       top[v] = hn::Max(top[v], exponent);
     });
-    const double* kept = keep_predicted ? state.predicted : state.current;
-    const double* kept_exponents =
-        keep_predicted ? state.predicted_exponents : state.current_exponents;
+    top.complete_maximum();
     for_each_state<L>(moves.states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
-      const size_t here = j * L::lanes + v * L::width;
-      const size_t index = j * planes.first.stride + cell + v * L::width;
-      double* exponent = state.current_exponents + here;
-      hn::Store(hn::Sub(hn::Load(d, exponent), top[v]), d, exponent);
-      hn::Store(hn::Load(d, kept + here), d, planes.first.data + index);
-      hn::Store(hn::Load(d, kept_exponents + here), d, planes.second.data + index);
+      current.exponents.set(j, v, hn::Sub(current.exponents.get(j, v), top[v]));
+      if (keep == Keep::nothing) return;
+      L::store_cell(kept.mantissas.get(j, v), planes.first, j, cell, v);
+      L::store_cell(kept.exponents.get(j, v), planes.second, j, cell, v);
     });
     for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
       shift[v] = hn::Add(shift[v], top[v]);
       offset[v] = hn::Add(offset[v], cell_offset[v]);
     });
-    if (!keep_predicted) note_factor(cell);
+    if (keep == Keep::alpha) note_factor(cell);
 
-    const Inputs alpha{state.current, state.current_exponents, L::lanes};
-    for (size_t j = 0; j < moves.states; ++j) {
-      PerVector<L> sum(0.0);
-      PerVector<L> exponent(minus_infinity);
-      add_terms(moves, j, alpha, sum, exponent, [](size_t, size_t, auto) MARKOVA_LAMBDA {});
-      sum.store(state.predicted + j * L::lanes);
-      exponent.store(state.predicted_exponents + j * L::lanes);
-    }
+    multiply(moves, current, [&](size_t j, size_t v, auto sum, auto exponent) MARKOVA_LAMBDA {
+      predicted.mantissas.set(j, v, sum);
+      predicted.exponents.set(j, v, exponent);
+    });
   }
   shift.store(state.shift);
   offset.store(state.offset);
 }
 
 template <class L>
-void run_backward(const Moves moves, const Planes planes, const Steps steps,
+void run_backward(const Moves into, const Moves out_of, const Planes planes, const Steps steps,
                   const BackwardState state, const Block gamma, double* counts) {
   const typename L::D d;
+  const auto alpha = wide_vector<L>(state.alpha, state.alpha_exponents);
+  // gamma one step later, over the prediction for that step.
+  const auto ratio = wide_vector<L>(state.work, state.work_exponents);
+  const StateVector<L> later(state.carried);
+  const StateVector<L> ending(state.ending);
   PerVector<L> counting(state.counting);
-  // state.ending doubles as the sum that becomes gamma, and is left zero.
+  // Probabilities below this become 0, so that their products are never subnormal, which is slow.
+  constexpr double least_exponent = -400;
+  constexpr double least = 0x1p-400;
+
   for (size_t step = steps.last; step-- > steps.first;) {
     const size_t cell = step * L::lanes;
-    const Inputs alpha{planes.first.data + cell, planes.second.data + cell, planes.first.stride};
-    for (size_t j = 0; j < moves.states; ++j) {
-      const size_t begin = moves.starts[j];
-      const auto term_of = [&](size_t k, size_t v) {
-        return state.work + (k - begin) * L::lanes + v * L::width;
-      };
-      PerVector<L> sum(0.0);
-      PerVector<L> exponent(minus_infinity);
-      add_terms(moves, j, alpha, sum, exponent, [&](size_t k, size_t v, auto term) MARKOVA_LAMBDA {
-        hn::Store(term, d, term_of(k, v));
-      });
-      // The sum is 0, or at least 1.
-      PerVector<L> share(state.carried + j * L::lanes);
-      for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
-        share[v] = hn::Div(share[v], hn::Max(sum[v], hn::Set(d, 1.0)));
-      });
-      for (size_t k = begin; k < moves.starts[j + 1]; ++k) {
+    for_each_state<L>(into.states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
+      alpha.mantissas.set(j, v, L::load_cell(planes.first, j, cell, v));
+      alpha.exponents.set(j, v, L::load_cell(planes.second, j, cell, v));
+    });
+    multiply(into, alpha, [&](size_t j, size_t v, auto sum, auto exponent) MARKOVA_LAMBDA {
+      ratio.mantissas.set(j, v, hn::Div(later.get(j, v), hn::Max(sum, hn::Set(d, 1.0))));
+      ratio.exponents.set(j, v, hn::Neg(hn::Max(exponent, hn::Set(d, lowest_finite))));
+    });
+    for (size_t i = 0; i < L::groups(into.states); ++i) {
+      PerVector<L> total(0.0);
+      for (size_t k = out_of.starts[i]; k < out_of.starts[i + 1]; ++k) {
         auto counted = hn::Zero(d);
         for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
-          double* total = state.ending + moves.inputs[k] * L::lanes + v * L::width;
-          const auto xi = hn::Mul(hn::Load(d, term_of(k, v)), share[v]);
-          hn::Store(hn::Add(hn::Load(d, total), xi), d, total);
+          // Added in the order of multiply(), so that it is at most 0 even where it is rounded.
+          const auto exponent =
+              hn::Add(hn::Add(alpha.exponents.get(i, v), L::weight(out_of.exponents, k)),
+                      L::input(ratio.exponents.data(), out_of.inputs[k], v));
+          const auto factor = hn::IfThenElseZero(hn::Gt(exponent, hn::Set(d, least_exponent)),
+                                                 power_of_two(d, exponent));
+          const auto move =
+              hn::Mul(hn::Mul(alpha.mantissas.get(i, v), L::weight(out_of.weights, k)), factor);
+          const auto xi = hn::Mul(move, L::input(ratio.mantissas.data(), out_of.inputs[k], v));
+          total[v] = hn::Add(total[v], xi);
           counted = hn::MulAdd(xi, counting[v], counted);
         });
-        if (counts != nullptr) {
-          hn::Store(hn::Add(hn::Load(d, counts + k * L::width), counted), d, counts + k * L::width);
-        }
+        if (counts != nullptr)
+          hn::Store(hn::Add(hn::Load(d, counts + k * width), counted), d, counts + k * width);
       }
+      for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
+        if (step + 1 == steps.last) {
+          total[v] = hn::Add(total[v], ending.get(i, v));
+          ending.set(i, v, hn::Zero(d));
+        }
+        later.set(i, v, hn::IfThenElseZero(hn::Gt(total[v], hn::Set(d, least)), total[v]));
+        L::store_cell(total[v], gamma, i, cell, v);
+      });
     }
-    for_each_state<L>(moves.states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
-      const size_t here = j * L::lanes + v * L::width;
-      const auto total = hn::Load(d, state.ending + here);
-      hn::Store(total, d, gamma.row(j) + cell + v * L::width);
-      hn::Store(total, d, state.carried + here);
-      hn::Store(hn::Zero(d), d, state.ending + here);
-    });
   }
 }
 
@@ -194,15 +207,14 @@ void wide_prepare(const Planes& planes) {
 }
 
 void wide_forward(const Moves& into, const Planes& planes, const Steps& steps,
-                  const ForwardState& state, bool keep_predicted) {
-  (steps.lanes == 1 ? run_forward<Alone> : run_forward<Abreast>)(into, planes, steps, state,
-                                                                 keep_predicted);
+                  const ForwardState& state, Keep keep) {
+  (steps.lanes == 1 ? run_forward<Across> : run_forward<Abreast>)(into, planes, steps, state, keep);
 }
 
-void wide_backward(const Moves& into, const Planes& planes, const Steps& steps,
+void wide_backward(const Moves& into, const Moves& out_of, const Planes& planes, const Steps& steps,
                    const BackwardState& state, const Block& gamma, double* counts) {
-  (steps.lanes == 1 ? run_backward<Alone> : run_backward<Abreast>)(into, planes, steps, state,
-                                                                   gamma, counts);
+  (steps.lanes == 1 ? run_backward<Across> : run_backward<Abreast>)(into, out_of, planes, steps,
+                                                                    state, gamma, counts);
 }
 
 void wide_to_plain(const Planes& planes, const Block& out) {
@@ -233,14 +245,15 @@ void wide::prepare(const Planes& planes) { HWY_DYNAMIC_DISPATCH(wide_prepare)(pl
 
 HWY_EXPORT(wide_forward);
 void wide::forward(const Moves& into, const Planes& planes, const Steps& steps,
-                   const ForwardState& state, bool keep_predicted) {
-  HWY_DYNAMIC_DISPATCH(wide_forward)(into, planes, steps, state, keep_predicted);
+                   const ForwardState& state, Keep keep) {
+  HWY_DYNAMIC_DISPATCH(wide_forward)(into, planes, steps, state, keep);
 }
 
 HWY_EXPORT(wide_backward);
-void wide::backward(const Moves& into, const Planes& planes, const Steps& steps,
-                    const BackwardState& state, const Block& gamma, double* counts) {
-  HWY_DYNAMIC_DISPATCH(wide_backward)(into, planes, steps, state, gamma, counts);
+void wide::backward(const Moves& into, const Moves& out_of, const Planes& planes,
+                    const Steps& steps, const BackwardState& state, const Block& gamma,
+                    double* counts) {
+  HWY_DYNAMIC_DISPATCH(wide_backward)(into, out_of, planes, steps, state, gamma, counts);
 }
 
 HWY_EXPORT(wide_to_plain);

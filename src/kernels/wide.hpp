@@ -11,15 +11,17 @@ namespace markova::kernels::wide {
 /// Splits the log-likelihoods in planes.first into mantissas there and exponents in planes.second.
 void prepare(const Planes& planes);
 
-/// The planes become alpha, or with `keep_predicted` the prediction that alpha was made from, and
-/// planes.offsets the logarithm of the factor that they are short by.
+enum class Keep : std::uint8_t { nothing, alpha, prediction };
+
+/// The planes become what is kept: alpha, or the prediction that it was made from. planes.offsets
+/// becomes the logarithm of the factor that they are short by.
 void forward(const Moves& into, const Planes& planes, const Steps& steps, const ForwardState& state,
-             bool keep_predicted);
+             Keep keep);
 
 /// Writes gamma, from alpha alone: xi(i, j) = gamma'(j) * alpha(i) a(i, j) / prediction(j), whose
 /// factors are all plain probabilities. state.carried is gamma one step later. If `counts` is not
-/// null, xi is added to it: one vector (or one double, for one lane) for each term of `into`.
-void backward(const Moves& into, const Planes& planes, const Steps& steps,
+/// null, xi is added to it: one vector for each term of `out_of`.
+void backward(const Moves& into, const Moves& out_of, const Planes& planes, const Steps& steps,
               const BackwardState& state, const Block& gamma, double* counts);
 
 /// What forward() left, as plain doubles without their common factor, or as whole logarithms.

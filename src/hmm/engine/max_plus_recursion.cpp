@@ -12,9 +12,9 @@ namespace max_plus = kernels::max_plus;
 class MaxPlusRecursion final : public Recursion {
  public:
   MaxPlusRecursion(const Problem& problem, Pass pass, std::size_t lanes)
-      : Recursion(problem, problem.dynamics.max_plus(), pass, lanes) {
+      : Recursion(problem, problem.dynamics.max_plus(group_width(lanes)), pass, lanes) {
     std::fill_n(backward_.ending, lanes, -1.0);
-    open_all_idle();
+    std::fill_n(forward_.predicted, padded_size(), core::impossible);
   }
 
   std::size_t planes() const override { return 1; }
@@ -54,7 +54,7 @@ class MaxPlusRecursion final : public Recursion {
   }
 
   void backward(const Planes& planes, const Steps& steps, const Block& out) override {
-    max_plus::backward(form_.into, planes, steps, backward_, out);
+    max_plus::backward(problem_.dynamics.max_plus(1).into, planes, steps, backward_, out);
   }
 
  private:

@@ -36,8 +36,7 @@ Planner::Planner(const Problem& problem, Pass pass, std::size_t job_doubles)
   const double terms = sparse ? 2 * real(problem.dynamics.nonzeros()) : states * states;
   const double passes = pass == Pass::count ? 2.5 : pass == Pass::smooth ? 2 : 1;
   abreast_cost_ = passes * (problem.density.cost() + (8 * states + terms) / lanes);
-  alone_cost_ =
-      passes * (problem.density.cost() + 12 + 4 * states + (sparse ? terms : 3 * terms / lanes));
+  alone_cost_ = passes * (problem.density.cost() + 16 + 2 * states + 3 * terms / lanes);
 }
 
 Plan Planner::choose() const {

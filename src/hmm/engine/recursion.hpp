@@ -9,6 +9,7 @@
 #include "core/scratch.hpp"
 #include "hmm/engine/problem.hpp"
 #include "kernels/recursion.hpp"
+#include "kernels/target.hpp"
 
 namespace markova::hmm {
 
@@ -18,11 +19,16 @@ using kernels::Steps;
 
 /// Expected transitions in the forms that the recursions find them. Each is sized on first use.
 struct TransitionSums {
-  /// Still to be multiplied by the transitions: N x N, or by links_into() if the model runs sparse.
+  /// Still to be multiplied by the transitions: N x N, or by the links into each state if the model
+  /// runs sparse.
   std::vector<double> scaled;
-  /// By links_into().
+  /// Laid out like the values of the table.
   std::vector<double> wide;
 };
+
+inline std::size_t group_width(std::size_t lanes) {
+  return kernels::group_width(lanes, kernels::lanes());
+}
 
 /// The state of some lanes in one semiring, and everything that is done to one lane at a time.
 /// A new recursion's lanes are all idle.
@@ -77,7 +83,8 @@ class Recursion {
   }
   const Weights& ending_weights(bool ending) const { return ending ? form_.end : form_.ones; }
   std::size_t at(std::size_t state, std::size_t lane) const { return state * lanes_ + lane; }
-  void open_all_idle();
+  /// The doubles in a vector over states, with its padding.
+  std::size_t padded_size() const;
 
   const Problem& problem_;
   const SemiringForm& form_;

@@ -15,9 +15,8 @@ namespace scaled = kernels::scaled;
 class ScaledRecursion final : public Recursion {
  public:
   ScaledRecursion(const Problem& problem, Pass pass, std::size_t lanes)
-      : Recursion(problem, problem.dynamics.scaled(), pass, lanes) {
+      : Recursion(problem, problem.dynamics.scaled(group_width(lanes)), pass, lanes) {
     std::fill_n(forward_.lowest, lanes, scaled::unit);
-    open_all_idle();
   }
 
   void load(const emission::Cells& cells, Planes& planes) const override {
@@ -82,7 +81,8 @@ class ScaledRecursion final : public Recursion {
   void count_block(const Planes& planes, TransitionSums& sums) override {
     if (problem_.dynamics.runs_sparse()) {
       sums.scaled.resize(problem_.dynamics.nonzeros());
-      kernels::add_sparse_products(planes.second, planes.first, form_.into, sums.scaled.data());
+      kernels::add_sparse_products(planes.second, planes.first, problem_.dynamics.scaled(1).into,
+                                   sums.scaled.data());
     } else {
       sums.scaled.resize(states_ * states_);
       kernels::add_products(planes.second, planes.first, false, sums.scaled.data());

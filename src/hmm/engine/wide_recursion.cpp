@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "core/probability.hpp"
 #include "hmm/engine/recursion.hpp"
@@ -52,12 +51,12 @@ class WideSum {
 class WideRecursion final : public Recursion {
  public:
   WideRecursion(const Problem& problem, Pass pass, std::size_t lanes)
-      : Recursion(problem, problem.dynamics.wide(), pass, lanes),
-        width_(std::max<std::size_t>(1, lanes / 2)),
-        counts_size_(pass == Pass::count ? problem.dynamics.nonzeros() * width_ : 0),
+      : Recursion(problem, problem.dynamics.wide(group_width(lanes)), pass, lanes),
+        links_(problem.dynamics.links(Direction::out_of, group_width(lanes))),
+        counts_size_(pass == Pass::count ? links_.others.size() * kernels::lanes() / 2 : 0),
         counts_(counts_size_) {
     std::fill_n(counts_.data(), counts_size_, 0.0);
-    open_all_idle();
+    std::fill_n(forward_.predicted_exponents, padded_size(), core::impossible);
   }
 
   void load(const emission::Cells& cells, Planes& planes) const override {
@@ -76,7 +75,11 @@ class WideRecursion final : public Recursion {
   }
 
   void forward(const Planes& planes, const Steps& steps) override {
-    wide::forward(form_.into, planes, steps, forward_, pass_ == Pass::log_prediction);
+    using enum wide::Keep;
+    wide::forward(form_.into, planes, steps, forward_,
+                  pass_ == Pass::score            ? nothing
+                  : pass_ == Pass::log_prediction ? prediction
+                                                  : alpha);
   }
 
   double close(std::size_t lane, bool ending) override {
@@ -108,20 +111,22 @@ class WideRecursion final : public Recursion {
   }
 
   void backward(const Planes& planes, const Steps& steps, const Block& out) override {
-    wide::backward(form_.into, planes, steps, backward_, out,
+    wide::backward(form_.into, form_.out_of, planes, steps, backward_, out,
                    counts_size_ > 0 ? counts_.data() : nullptr);
   }
 
   void count_rest(TransitionSums& sums) override {
-    sums.wide.resize(problem_.dynamics.nonzeros());
-    for (std::size_t k = 0; k < sums.wide.size(); ++k) {
-      const double* lanes = counts_.data() + k * width_;
-      sums.wide[k] += std::accumulate(lanes, lanes + width_, 0.0);
+    sums.wide.resize(problem_.dynamics.transitions().values().size());
+    // A term's vector holds either the lanes of one transition, or one lane of several.
+    const std::size_t per_slot = lanes_ == 1 ? 1 : lanes_ / 2;
+    for (std::size_t k = 0; k < counts_size_; ++k) {
+      const std::size_t slot = links_.slots[k / per_slot];
+      if (slot != Links::absent) sums.wide[slot] += counts_.data()[k];
     }
   }
 
  private:
-  std::size_t width_;
+  const Links& links_;
   std::size_t counts_size_;
   core::Scratch counts_;
 };

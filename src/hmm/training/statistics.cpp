@@ -100,11 +100,10 @@ class StatisticsSink final : public Sink {
   void add_transitions(const TransitionSums& sums, std::span<double> counts) const {
     const Dynamics& dynamics = problem_.dynamics;
     const std::span<const double> probabilities = dynamics.transitions().values();
-    for (std::size_t k = 0; k < sums.wide.size(); ++k)
-      counts[dynamics.links_into().slots[k]] += sums.wide[k];
+    add(counts, sums.wide);
     if (sums.scaled.empty()) return;
     if (dynamics.runs_sparse()) {
-      const std::vector<std::size_t>& slots = dynamics.links_into().slots;
+      const std::vector<std::size_t>& slots = dynamics.links(Direction::into, 1).slots;
       for (std::size_t k = 0; k < slots.size(); ++k)
         counts[slots[k]] += sums.scaled[k] * probabilities[slots[k]];
       return;
