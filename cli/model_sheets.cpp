@@ -21,6 +21,8 @@ struct Matrix {
   Names rows;
   /// Empty if there is one column that needs no name.
   Names columns;
+  /// Shown to six decimals, which hides the dust that a fit leaves in place of zeros.
+  bool is_probability = false;
 };
 
 struct Description {
@@ -51,6 +53,7 @@ class Describer {
     if (const auto& end = model_.end()) {
       result_.matrices.push_back({"end", as_table(*end, 1), states, {}, {}});
     }
+    for (Matrix& matrix : result_.matrices) matrix.is_probability = true;
     // Words and symbols say how to label the numbers, so they are taken first.
     const Parameters parameters = model_.emission().parameters();
     for (const auto& [name, value] : parameters) add_labels(name, value);
@@ -118,9 +121,9 @@ Sheet grid_sheet(const Matrix& matrix) {
   if (!matrix.states.empty()) sheet.columns.push_back(name_column("state", matrix.states));
   if (!matrix.rows.empty()) sheet.columns.push_back(name_column("", matrix.rows));
   for (std::size_t c = 0; c < matrix.values.columns(); ++c) {
-    sheet.columns.push_back(
-        {matrix.columns.empty() ? "value" : matrix.columns[c],
-         [&matrix, c](std::size_t row) { return Cell(matrix.values(row, c)); }});
+    sheet.columns.push_back({matrix.columns.empty() ? "value" : matrix.columns[c],
+                             [&matrix, c](std::size_t row) { return Cell(matrix.values(row, c)); },
+                             matrix.is_probability});
   }
   return sheet;
 }

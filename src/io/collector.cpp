@@ -21,6 +21,22 @@ std::size_t mirrored(std::span<const std::size_t> boundaries, std::size_t step) 
   return *std::prev(end) + (*end - 1 - step);
 }
 
+/// Among a few categories, "Rain" beside "rain" or "rain." is more likely a slip than a meaning.
+void note_near_twins(const Observations& x, std::vector<std::string>& notes) {
+  constexpr std::size_t most_categories = 30;
+  const auto words = x.vocabulary();
+  if (words.size() > most_categories) return;
+  const auto stem = [](std::string_view word) {
+    return word.substr(0, word.find_last_not_of('.') + 1);
+  };
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    for (const std::string& earlier : words.first(i)) {
+      if (!same_name(stem(earlier), stem(words[i]))) continue;
+      notes.push_back(fmt::format("{} and {} count as different", quote(earlier), quote(words[i])));
+    }
+  }
+}
+
 }  // namespace
 
 SymbolCoder::SymbolCoder(const std::vector<std::string>& missing, std::vector<std::string> known)
@@ -150,6 +166,7 @@ void Collector::reverse_sequences() {
 }
 
 Dataset Collector::finish(bool reverse) {
+  if (missing_count_ == steps_ * width_) fail_in(plan_.file, "every observed value is missing");
   if (reverse) reverse_sequences();
   std::vector<std::size_t> lengths;
   for (std::size_t s = 1; s < boundaries_.size(); ++s) {
@@ -179,6 +196,8 @@ Dataset Collector::finish(bool reverse) {
                          : plan_.names[*plan_.columns.time];
     data.times = std::move(times_);
   }
+  if (!plan_.names.empty()) note_near_twins(data.observations, data.notes);
+  if (data.labels) note_near_twins(*data.labels, data.notes);
   if (missing_count_ > 0) {
     data.notes.push_back(fmt::format(
         "{}, the first on line {}", counted(missing_count_, "missing value"), first_missing_line_));

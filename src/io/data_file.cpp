@@ -80,8 +80,10 @@ void read_sequences(io::RecordReader& records, const io::Plan& plan, const ReadO
 }
 
 Dataset read_label_file(const ReadOptions& options) {
+  // The labels of a table's rows may equally well be on one line.
+  const Layout layout = options.layout == Layout::rows ? Layout::automatic : options.layout;
   return read_data(options.label_file, {.characters = options.characters,
-                                        .layout = options.layout,
+                                        .layout = layout,
                                         .values = Values::symbols,
                                         .blank_lines = options.blank_lines,
                                         .missing = options.missing,

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -110,8 +111,10 @@ class Node {
   }
 
   std::size_t whole_number() const {
-    require(value_->is_number_unsigned(), "a whole number from 0");
-    return value_->get<std::size_t>();
+    // Indices written from an array of floats come as 1.0.
+    const double value = value_->is_number() ? value_->get<double>() : -1;
+    require(value >= 0 && value < 0x1p63 && value == std::floor(value), "a whole number from 0");
+    return static_cast<std::size_t>(value);
   }
 
   bool flag() const {

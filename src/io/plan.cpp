@@ -23,10 +23,18 @@ NumberStyle find_number_style(const Preview& preview, PreviewRows body,
   if (options.decimal) return {*options.decimal, true};
   std::size_t points = 0;
   std::size_t commas = 0;
+  std::optional<char> beside_groups;
   std::optional<std::pair<std::size_t, std::string_view>> doubtful;
   const auto weigh = [&](const PreviewRow& row, std::size_t c) {
-    if (c >= row.cells.size() || row.kinds[c] != CellKind::number) return;
+    if (c >= row.cells.size()) return;
     const std::string& cell = row.cells[c];
+    if (row.kinds[c] == CellKind::number_like) {
+      // 1,234.5 and 1,234,567 can be read in only one way.
+      for (const char mark : {'.', ','}) {
+        if (parse_number(cell, {mark, true})) beside_groups = mark;
+      }
+    }
+    if (row.kinds[c] != CellKind::number) return;
     // Semicolons are the habit of places that write a thousand as 1.000.
     if (has_thousands_form(cell, ',') ||
         (preview.dialect.delimiter == ';' && has_thousands_form(cell, '.'))) {
@@ -40,6 +48,7 @@ NumberStyle find_number_style(const Preview& preview, PreviewRows body,
     for (const std::size_t c : columns) weigh(row, c);
     for (std::size_t c = 0; columns.empty() && c < row.cells.size(); ++c) weigh(row, c);
   }
+  if (beside_groups) return {*beside_groups, true};
   if (doubtful && points + commas == 0) {
     fail_at(preview.file, doubtful->first,
             "{} could have a decimal mark or a thousands separator; name the decimal mark with "
@@ -203,10 +212,12 @@ Plan plan_layout(const Preview& preview, const ReadOptions& options) {
 
 Plan make_plan(const Preview& preview, const ReadOptions& options) {
   const PreviewRow& first = preview.rows.front();
-  if (preview.dialect.characters && first.cells.front() == ">" && preview.rows.size() > 1 &&
+  if (!preview.dialect.is_csv() && first.cells.front().starts_with('>') &&
+      first.kinds.front() == CellKind::word && preview.rows.size() > 1 &&
       options.layout == Layout::automatic) {
     fail_at(preview.file, first.line,
-            "this looks like a FASTA heading; use --skip {} --layout single to read one record, or "
+            "this looks like a FASTA heading; use --characters --skip {} --layout single to read "
+            "one record, or "
             "--layout lines if it is data",
             first.line);
   }

@@ -79,6 +79,7 @@ TEST_F(PlainText, CharactersAreCodePoints) {
   EXPECT_EQ(spell(text("2332\n", {.characters = true, .layout = Layout::single})),
             "'2' '3' '3' '2'");
   EXPECT_REFUSAL(text(">phage\nACGT\n", {.characters = true}), "FASTA");
+  EXPECT_REFUSAL(text(">phage\nACGT\n"), "FASTA", "--characters");
 }
 
 TEST_F(PlainText, LinesLongerThanABlockStayWhole) {
@@ -116,6 +117,7 @@ TEST_F(PlainText, NothingToReadIsAnError) {
   EXPECT_REFUSAL(text(" \n\n"), "no data");
   EXPECT_REFUSAL(csv("year,count\n", {.columns = {"count"}}), "no data");
   EXPECT_REFUSAL(csv("year,count\n"), "no data");
+  EXPECT_REFUSAL(csv("year,count\n1900,\n1901,NA\n"), "every observed value is missing");
   EXPECT_REFUSAL(read_data(folder / "absent.txt"), "absent.txt", "cannot be opened");
   EXPECT_REFUSAL(read_data(folder), "cannot be read");
 }
@@ -169,6 +171,9 @@ TEST_F(Csv, AmbiguousNumbersNeedTheDecimalMark) {
   EXPECT_REFUSAL(csv("id;x\na;1.234\nb;2.500\n", {.columns = {"x"}}), "--decimal");
   EXPECT_REFUSAL(csv("id;x\na;1,5\nb;2,5\nc;3.5\n", {.columns = {"x"}}), "line 4");
 
+  EXPECT_EQ(spell(csv("x\n\"1,234.5\"\n\"2,500\"\n")), "1234.5 2500");
+  EXPECT_EQ(spell(csv("x;y\n1.234,5;2.500\n")), "1234.5,2500");
+
   const std::string one_column = "x\n1,5\n2,25\n";
   EXPECT_REFUSAL(csv(one_column), "line 2", "--decimal comma", "--delimiter comma");
   EXPECT_EQ(spell(csv(one_column, {.decimal = ','})), "1.5 2.25");
@@ -197,6 +202,12 @@ TEST_F(Labels, ComeFromAColumn) {
   EXPECT_EQ(spell(data), "1.5 9");
   EXPECT_EQ(spell_labels(data), "'low' 'high'");
   EXPECT_EQ(spell_labels(csv("x,state\n1.5,10\n9,2\n", {.labels = "state"})), "'10' '2'");
+}
+
+TEST_F(Labels, ThatDifferOnlyInCaseGetANote) {
+  const Dataset data = csv("x,state\n1.5,low\n9,Low\n", {.labels = "state"});
+  EXPECT_EQ(spell_labels(data), "'low' 'Low'");
+  EXPECT_TRUE(data.notes.back().ends_with("\"low\" and \"Low\" count as different"));
 }
 
 TEST_F(Labels, ComeFromAFileOfTheSameShape) {

@@ -82,6 +82,12 @@ TEST_F(ModelFile, KeepsSparseTransitionsEndingsAndTheInputFormat) {
   EXPECT_TRUE(std::signbit(again.emission().array("means")(0)));
 }
 
+TEST_F(ModelFile, IndicesMayBeWrittenWithAPoint) {
+  const std::string table = R"({"shape": [2.0, 2], "entries": [[0.0, 1.0, 1], [1, 0, 1]]})";
+  EXPECT_EQ(with_transitions(table).transitions()(0, 1), 1);
+  EXPECT_REFUSAL(with_transitions(R"({"shape": [2.5, 2], "entries": []})"), "whole number");
+}
+
 TEST_F(ModelFile, MistakesNameTheKey) {
   EXPECT_REFUSAL(coin_with("\"start\"", "\"strat\""), "unknown key \"strat\"", "start");
   EXPECT_REFUSAL(coin_with("\"start\": [0.5, 0.5],", ""), "\"start\" is missing");
