@@ -1,11 +1,13 @@
 """One cell: Markova and the fastest peer that gives the same answer."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from bench.contender import EM_ITERATIONS, Contender, Peer
 from bench.run_markova import markova_contender
@@ -65,11 +67,19 @@ def _is_clearly_slower(contender: Contender, workload: Workload, best: float) ->
     return False
 
 
+def _in_turn(workload: Workload, operation: str, peers: tuple[Peer, ...]) -> Iterator[Contender]:
+    """Each mode of each peer, with its limit on BLAS threads in force until the next."""
+    for peer in peers:
+        for contender in peer(workload, operation):
+            with threadpool_limits(contender.blas_threads, "blas"):
+                yield contender
+
+
 def _race_peers(cell: Cell, workload: Workload, peers: tuple[Peer, ...], seconds: float) -> None:
     markova = markova_contender(workload, cell.operation, None)
     ours = markova.answer(markova.run())
     best, fastest, is_confirmed = math.inf, None, False
-    for contender in (mode for peer in peers for mode in peer(workload, cell.operation)):
+    for contender in _in_turn(workload, cell.operation, peers):
         settle()
         if is_confirmed and _is_clearly_slower(contender, workload, best):
             continue
@@ -88,7 +98,7 @@ def _race_peers(cell: Cell, workload: Workload, peers: tuple[Peer, ...], seconds
             cell.notes.append(f"{contender.name} is left out: its answer differs by {gap:.1e}")
             continue
         # A first run is cold, which only a long one can afford to ignore.
-        if taken < max(seconds, _CLEARLY_SLOWER * best):
+        if contender.compiles or taken < max(seconds, _CLEARLY_SLOWER * best):
             taken = min(taken, best_time(contender.run, seconds))
         if taken < best:
             best, fastest = taken, contender.name

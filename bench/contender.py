@@ -26,6 +26,10 @@ class Contender:
     answer: Callable[[Any], Any] = np.asarray
     on_head: Callable[[float], Any] | None = None
     """Runs on a share of the data, where that is cheap to set up, to foresee the full time."""
+    compiles: bool = False
+    """Its first run includes compilation, and so says nothing of its speed."""
+    blas_threads: int | None = None
+    """A limit for while it runs: on small matrices, more BLAS threads can cost tenfold."""
 
 
 Peer = Callable[[Workload, str], list[Contender]]

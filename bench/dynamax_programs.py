@@ -122,7 +122,7 @@ def _posterior(smoother: Any, family: Family, *arguments: Any) -> jax.Array:
     return _rows(_infer(smoother, family, *arguments).smoothed_probs)
 
 
-def _em(smoother: Any, family: Family, model: Tree, x: jax.Array, is_last: Any) -> Tree:
+def _em(smoother: Any, family: Family, model: Tree, x: jax.Array, is_last: Any) -> jax.Array:
     def step(_: int, current: Tree) -> Tree:
         found = _infer(smoother, family, current, x, is_last)
         weights = _rows(found.smoothed_probs)
@@ -133,7 +133,8 @@ def _em(smoother: Any, family: Family, model: Tree, x: jax.Array, is_last: Any) 
             moves = jnp.tensordot(1.0 - is_last[:-1], found.trans_probs[0], 1)
         return _normalised(starts), _normalised(moves), family.update(current[2], _rows(x), weights)
 
-    return jax.lax.fori_loop(0, EM_ITERATIONS, step, model)
+    _, transitions, emission = jax.lax.fori_loop(0, EM_ITERATIONS, step, model)
+    return jnp.hstack([transitions, emission[0]])
 
 
 def modes(family: Family, operation: str) -> dict[str, Program]:

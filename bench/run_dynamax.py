@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from bench.contender import Contender, dense, em_answer
+from bench.contender import Contender, dense
 from bench.workload import Workload
 
 
 def dynamax_modes(workload: Workload, operation: str) -> list[Contender]:
     import jax
+    import scipy.linalg  # noqa: F401 (JAX factorises with its BLAS, which must be loaded to be limited)
 
     from bench import dynamax_programs as programs
 
@@ -28,13 +29,12 @@ def dynamax_modes(workload: Workload, operation: str) -> list[Contender]:
         return np.asarray(workload.x).reshape(shape)
 
     def contender(name: str, program: Any) -> Contender:
-        compiled = jax.jit(program).lower(parameters, batch(), is_last).compile()
+        compiled = jax.jit(program)
         return Contender(
             name,
-            lambda: jax.block_until_ready(compiled(parameters, batch(), is_last)),
-            (lambda fitted: em_answer(fitted[1], fitted[2][0]))
-            if operation == "em"
-            else np.asarray,
+            lambda: compiled(parameters, batch(), is_last).block_until_ready(),
+            compiles=True,
+            blas_threads=1,  # XLA multiplies matrices on threads of its own
         )
 
     return [contender(*mode) for mode in programs.modes(family, operation).items()]

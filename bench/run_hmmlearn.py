@@ -3,6 +3,7 @@
 import copy
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -63,20 +64,23 @@ def _fitted(peer: Any) -> Any:
     return em_answer(peer.transmat_, peer.means_ if hasattr(peer, "means_") else peer.emissionprob_)
 
 
-def _contender(workload: Workload, operation: str, implementation: str) -> Contender:
+def _modes(workload: Workload, operation: str, implementation: str) -> list[Contender]:
     peer = to_hmmlearn(workload.model, implementation)
-    return Contender(
+    mode = Contender(
         f"hmmlearn {implementation}",
         _runner(peer, workload, operation),
         _fitted if operation == "em" else np.asarray,
         on_head=lambda share: _runner(peer, workload.head(share), operation)(),
     )
+    if workload.model.emission.dimensions == 1:
+        return [mode]
+    return [replace(mode, name=f"{mode.name}, serial BLAS", blas_threads=1), mode]
 
 
 def hmmlearn_log(workload: Workload, operation: str) -> list[Contender]:
-    return [_contender(workload, operation, "log")]
+    return _modes(workload, operation, "log")
 
 
 def hmmlearn_scaling(workload: Workload, operation: str) -> list[Contender]:
     """Nothing for decoding, where both implementations run the same code."""
-    return [] if operation == "decode" else [_contender(workload, operation, "scaling")]
+    return [] if operation == "decode" else _modes(workload, operation, "scaling")

@@ -38,6 +38,8 @@ void bind_error(nb::module_& module) {
 
 NB_MODULE(_core, module) {
   using namespace markova::python;
+  // Libraries such as JAX hold arrays, and so their models, past exit. That is no fault to report.
+  nb::set_leak_warnings(false);
   module.doc() = "The compiled part of markova. Private: use the names in `markova`.";
   module.def("version", &markova::version);
   module.def("vector_target", &markova::vector_target,
