@@ -4,7 +4,7 @@ import argparse
 import sys
 from fnmatch import fnmatch
 
-from bench import compare, memory, peak, report, suites
+from bench import compare, known_fits, memory, peak, report, simulated_fits, suites
 from bench.contender import OPERATIONS
 
 _EXAMPLES = """suites:
@@ -14,6 +14,9 @@ _EXAMPLES = """suites:
   banded    time and memory of banded models of up to 10,000 states, for each non-zero
   memory    memory beyond input and output, with 100 million symbols and 8 states
   peak      the "wide" score as a share of the processor's measured peak
+  fits      how often and how quickly the default fit finds the best known on real data
+  search    the same on simulated models of 2 to 12 states, and on large data
+  coverage  how often the bootstrap's intervals hold the truth
 
 examples:
   ./dev bench > grid.md
@@ -29,7 +32,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    names = [*suites.SUITES, "banded", "memory", "peak"]
+    names = [*suites.SUITES, "banded", "memory", "peak", "fits", "search", "coverage"]
     parser.add_argument("suite", nargs="?", default="grid", choices=names, metavar="SUITE")
     parser.add_argument("-w", "--workloads", default="*", help="names or patterns, with commas")
     parser.add_argument("-o", "--operations", default="*", help=f"of {','.join(OPERATIONS)}")
@@ -50,7 +53,9 @@ def main() -> None:
     options = _parser().parse_args()
     operations = _select(list(OPERATIONS), options.operations)
     has_peers = options.suite in suites.SUITES and not options.quick
-    print(report.setting(has_peers, options.scale), end="\n\n", flush=True)
+    print(
+        report.setting(has_peers or options.suite == "fits", options.scale), end="\n\n", flush=True
+    )
     seconds = options.seconds or 0.3
     if options.suite == "banded":
         print(memory.banded_report(operations, options.scale, seconds))
@@ -58,6 +63,12 @@ def main() -> None:
         print(memory.long_report(operations, options.scale))
     elif options.suite == "peak":
         print(peak.share_report(options.scale, seconds))
+    elif options.suite == "fits":
+        print(known_fits.fits_report())
+    elif options.suite == "search":
+        print(simulated_fits.search_report(options.scale))
+    elif options.suite == "coverage":
+        print(simulated_fits.coverage_report(options.scale))
     else:
         suite = suites.SUITES[options.suite]
         seconds = options.seconds or suite.seconds

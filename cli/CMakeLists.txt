@@ -1,17 +1,20 @@
 add_executable(markova_cli
   command.cpp
   data_arguments.cpp
+  fit_arguments.cpp
   main.cpp
   model_sheets.cpp
   output.cpp
   report.cpp
   step_columns.cpp
   text_table.cpp
+  verbs/bootstrap.cpp
   verbs/decode.cpp
   verbs/explain.cpp
   verbs/filter.cpp
   verbs/fit.cpp
   verbs/posterior.cpp
+  verbs/residuals.cpp
   verbs/sample.cpp
   verbs/score.cpp
   verbs/show.cpp)

@@ -58,6 +58,12 @@ std::uint64_t Command::parse_count(const std::string& value, std::uint64_t least
   throw UsageError(fmt::format("expected a whole number from {}, not '{}'", least, value));
 }
 
+double Command::parse_number(const std::string& value) {
+  double number = 0;
+  if (parse(value, number) && std::isfinite(number)) return number;
+  throw UsageError(fmt::format("expected a number, not '{}'", value));
+}
+
 double Command::parse_amount(const std::string& value) {
   double number = 0;
   if (parse(value, number) && std::isfinite(number) && number >= 0) return number;

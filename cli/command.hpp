@@ -17,6 +17,9 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Ctrl-C ended the work early, and what there was has been written.
+class Interrupted : public std::exception {};
+
 template <class T>
 using Choices = std::vector<std::pair<std::string, T>>;
 
@@ -89,8 +92,10 @@ class Command {
 
   void add(Kind kind, std::string names, std::string value_name, std::string help, Setter set);
 
- private:
   static std::uint64_t parse_count(const std::string& value, std::uint64_t least);
+  static double parse_number(const std::string& value);
+
+ private:
   static double parse_amount(const std::string& value);
 
   std::string heading_ = "Options";

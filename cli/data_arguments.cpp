@@ -60,6 +60,12 @@ void DataArguments::declare(Command& command) {
                "Such as GBK, UTF-16 or CP1252 (default UTF-8)");
 }
 
+HMM DataArguments::load_model(const std::string& model_path) {
+  if (model_path == "-" && path == "-")
+    throw UsageError("MODEL and DATA cannot both be standard input");
+  return options.model.emplace(load(model_path));
+}
+
 Dataset DataArguments::read() const {
   Dataset data = read_data(path, options);
   for (const std::string& note : data.notes) tell("note: " + note);
@@ -82,11 +88,7 @@ void InferenceVerb::declare(Command& command) {
 }
 
 void InferenceVerb::run() {
-  if (model_path_ == "-" && data_.path == "-") {
-    throw UsageError("MODEL and DATA cannot both be standard input");
-  }
-  const HMM model = load(model_path_);
-  data_.options.model = model;
+  const HMM model = data_.load_model(model_path_);
   report(model, data_.read(), reporter_);
 }
 

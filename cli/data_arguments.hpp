@@ -11,6 +11,8 @@ namespace markova::cli {
 /// The DATA argument, and the flags that say how to read it.
 struct DataArguments {
   void declare(Command& command);
+  /// Reads the model that the data is for, which supplies its columns.
+  HMM load_model(const std::string& model_path);
   /// The reader's notes go to standard error.
   Dataset read() const;
 

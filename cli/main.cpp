@@ -13,9 +13,11 @@ namespace {
 constexpr int success = 0;
 constexpr int bad_input = 1;
 constexpr int bad_usage = 2;
+constexpr int interrupted = 128 + SIGINT;
 
-constexpr std::array verb_makers = {make_fit,    make_score,  make_decode, make_posterior,
-                                    make_filter, make_sample, make_show,   make_explain};
+constexpr std::array verb_makers = {make_fit,       make_score,    make_decode, make_posterior,
+                                    make_filter,    make_sample,   make_show,   make_explain,
+                                    make_residuals, make_bootstrap};
 
 CLI::Option* add_argument(CLI::App& parser, const Command::Argument& argument) {
   const auto set_all = [argument](const CLI::results_t& values) {
@@ -99,9 +101,14 @@ int main(int argc, char** argv) {
   // A closed pipe then shows up as a failed write, which ends the program with success.
   std::signal(SIGPIPE, SIG_IGN);
   try {
-    cli::run(argc, argv);
+    int status = cli::success;
+    try {
+      cli::run(argc, argv);
+    } catch (const cli::Interrupted&) {
+      status = cli::interrupted;
+    }
     cli::standard_output().flush();
-    return cli::success;
+    return status;
   } catch (const cli::ClosedPipe&) {
     return cli::success;
   } catch (const cli::UsageError& error) {

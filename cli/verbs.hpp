@@ -14,5 +14,7 @@ std::unique_ptr<Verb> make_filter();
 std::unique_ptr<Verb> make_sample();
 std::unique_ptr<Verb> make_show();
 std::unique_ptr<Verb> make_explain();
+std::unique_ptr<Verb> make_residuals();
+std::unique_ptr<Verb> make_bootstrap();
 
 }  // namespace markova::cli

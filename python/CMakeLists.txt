@@ -13,7 +13,8 @@ nanobind_add_module(markova_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/module.cpp
   src/parameters.cpp
   src/read_arrays.cpp
-  src/read_lists.cpp)
+  src/read_lists.cpp
+  src/watcher.cpp)
 set_target_properties(markova_python PROPERTIES OUTPUT_NAME _core)
 target_link_libraries(markova_python PRIVATE markova fmt::fmt)
 markova_warnings(markova_python)

@@ -1,11 +1,15 @@
 add_library(markova STATIC
   about.cpp
+  chain/long_run.cpp
   core/array.cpp
   core/buffer.cpp
   core/checks.cpp
+  core/linear_algebra.cpp
+  core/matching.cpp
   core/observations.cpp
   core/parallel.cpp
   core/probability.cpp
+  core/quote.cpp
   core/random.cpp
   core/scratch.cpp
   core/shape.cpp
@@ -13,16 +17,19 @@ add_library(markova STATIC
   core/utf8.cpp
   emission/alphabet.cpp
   emission/categorical.cpp
-  emission/cholesky.cpp
   emission/column_scale.cpp
   emission/emission.cpp
   emission/gaussian.cpp
   emission/gaussian_diagonal.cpp
   emission/gaussian_full.cpp
   emission/gaussian_gaps.cpp
+  emission/gaussian_update.cpp
   emission/parameter_reader.cpp
   emission/poisson.cpp
   emission/registry.cpp
+  emission/rules.cpp
+  emission/tails.cpp
+  hmm/checking.cpp
   hmm/dynamics.cpp
   hmm/engine/cell_reader.cpp
   hmm/engine/engine.cpp
@@ -40,13 +47,27 @@ add_library(markova STATIC
   hmm/inference.cpp
   hmm/labels.cpp
   hmm/links.cpp
+  hmm/model.cpp
   hmm/reference.cpp
   hmm/sampling.cpp
-  hmm/training/baum_welch.cpp
+  hmm/training/assignment.cpp
+  hmm/training/bootstrap.cpp
+  hmm/training/chain_update.cpp
+  hmm/training/climb.cpp
+  hmm/training/coordinates.cpp
+  hmm/training/data.cpp
+  hmm/training/excerpt.cpp
+  hmm/training/features.cpp
   hmm/training/fit.cpp
+  hmm/training/monitor.cpp
+  hmm/training/option_checks.cpp
+  hmm/training/rearrangements.cpp
   hmm/training/report.cpp
   hmm/training/search.cpp
+  hmm/training/selection.cpp
+  hmm/training/setup.cpp
   hmm/training/starts.cpp
+  hmm/training/stationary_update.cpp
   hmm/training/statistics.cpp
   hmm/training/supervised.cpp
   hmm/training/trainer.cpp
@@ -56,7 +77,8 @@ add_library(markova STATIC
   kernels/sums.cpp
   kernels/target.cpp
   kernels/transfer.cpp
-  kernels/wide.cpp)
+  kernels/wide.cpp
+  progress.cpp)
 add_library(markova::markova ALIAS markova)
 
 target_compile_features(markova PUBLIC cxx_std_20)

@@ -1,9 +1,12 @@
 add_executable(markova_tests
+  checking_test.cpp
+  control_test.cpp
   emission_test.cpp
   engine_test.cpp
   fit_test.cpp
   hard_cases_test.cpp
   model_test.cpp
+  search_test.cpp
   support/compare.cpp
   support/family_cases.cpp
   support/random_case.cpp

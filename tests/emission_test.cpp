@@ -16,7 +16,7 @@ class EveryFamily : public testing::TestWithParam<std::size_t> {
  protected:
   const FamilyCase& family = family_cases()[GetParam()];
   core::Random random{GetParam()};
-  HMM model = random_model(3, Topology::dense, family, false, random);
+  HMM model = random_model(3, Chain::dense, family, false, random);
 };
 
 // Every numeric parameter, flattened.

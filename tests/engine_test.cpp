@@ -24,7 +24,7 @@ struct Case {
   Observations x;
 };
 
-Case make_case(std::uint64_t seed, std::size_t states, Topology topology, const FamilyCase& family,
+Case make_case(std::uint64_t seed, std::size_t states, Chain topology, const FamilyCase& family,
                const std::vector<std::size_t>& lengths, const Damage& damage) {
   core::Random random(seed);
   const HMM model = random_model(states, topology, family, seed % 3 == 0, random);
@@ -35,7 +35,7 @@ Case make_case(std::uint64_t seed, std::size_t states, Topology topology, const 
 Case varied_case(std::uint64_t seed, std::size_t states, const std::vector<std::size_t>& lengths,
                  double rate) {
   core::Random random(seed, 1);
-  return make_case(seed, states, static_cast<Topology>(seed % topologies),
+  return make_case(seed, states, static_cast<Chain>(seed % topologies),
                    family_cases()[seed % family_cases().size()], lengths,
                    {.missing = random.uniform() < 0.5 ? rate : 0,
                     .outliers = random.uniform() < 0.5 ? rate : 0});
@@ -87,7 +87,7 @@ TEST(Engine, RaggedSequencesAtAwkwardStateCounts) {
 }
 
 TEST(Engine, ManyStates) {
-  for (const Topology topology : {Topology::dense, Topology::ring}) {
+  for (const Chain topology : {Chain::dense, Chain::ring}) {
     const auto [model, x] =
         make_case(1, 131, topology, family_case("gaussian"), {12, 2, 3, 2, 2, 3, 1}, {});
     expect_exact_on_every_target(model, x);

@@ -52,8 +52,7 @@ TEST(BaumWelch, OneStepEqualsTheTextbookUpdate) {
     SCOPED_TRACE(seed);
     core::Random random(seed);
     const FamilyCase& family = family_case("gaussian");
-    const HMM model =
-        random_model(3, static_cast<Topology>(seed % 3), family, seed % 2 == 0, random);
+    const HMM model = random_model(3, static_cast<Chain>(seed % 3), family, seed % 2 == 0, random);
     std::vector<std::size_t> lengths(30, 11);
     lengths[3] = 12'000;
     const Observations x = random_data(model, family, lengths, {.outliers = 0.001}, random);
@@ -147,7 +146,7 @@ TEST(Fit, RefusesWhatItCannotMean) {
   EXPECT_TRUE(refuses([&] { fit(x, {.states = 2, .emission = "poisson", .tolerance = -1}); },
                       {"tolerance"}));
   EXPECT_TRUE(refuses([&] { fit(x, {.emission = "poisson", .labels = Observations{0, 1}}); },
-                      {"2 states for 3"}));
+                      {"2 labels for 3"}));
   EXPECT_TRUE(refuses([] { fit({std::nan(""), std::nan("")}, {.states = 1}); }, {"missing"}));
   EXPECT_TRUE(refuses([] { fit({1e200, -1e200, 3e200}, {.states = 1}); }, {"too large"}));
 }

@@ -97,7 +97,7 @@ TEST(Observations, ErrorsNameTheSource) {
 TEST(Model, JointChecksItsStates) {
   const Observations x{"red", "white"};
   EXPECT_TRUE(same_logarithm(boxes().joint(x, {0, 2}), std::log(0.2 * 0.5 * 0.3 * 0.3)));
-  EXPECT_TRUE(refuses([&] { boxes().joint(x, {0}); }, {"1 states for 2"}));
+  EXPECT_TRUE(refuses([&] { boxes().joint(x, {0}); }, {"1 labels for 2"}));
   EXPECT_TRUE(refuses([&] { boxes().joint(x, {0, 3}); }, {"step 1", "3"}));
   EXPECT_TRUE(
       refuses([&] { boxes().joint(x, {"box 1", "box 9"}); }, {"state 'box 9'", "box 1, box 2"}));

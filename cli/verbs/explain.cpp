@@ -30,23 +30,12 @@ std::string product(Numbers... factors) {
   return fmt::format("{}", fmt::join(std::array{shown(factors)...}, " * "));
 }
 
-/// T x N: b(i, x_t). Alone in a sequence and from a uniform start, a step has alpha = b / N.
-Array emission_likelihoods(const HMM& model, const Observations& x) {
-  const std::size_t states = model.state_count();
-  const double share = 1 / static_cast<double>(states);
-  const HMM uniform(Array::filled({states}, share), Array::filled({states, states}, share),
-                    model.emission());
-  Array table = uniform.forward(x.with_lengths(std::vector<std::size_t>(x.steps(), 1)));
-  for (double& value : table.values()) value = std::exp(value) / share;
-  return table;
-}
-
 class Worksheet {
  public:
   Worksheet(const HMM& model, const Observations& x)
       : model_(model),
         tables_(model.explain(x)),
-        b_(emission_likelihoods(model, x)),
+        b_(tables_.emissions),
         a_(model.transitions()),
         last_(x.steps() - 1) {
     add_forward();
@@ -164,7 +153,7 @@ class Worksheet {
 
   const HMM& model_;
   Explanation tables_;
-  Array b_;
+  const Array& b_;
   const Table& a_;
   std::size_t last_;
   std::vector<Line> lines_;

@@ -1,8 +1,9 @@
 #include "markova/fit.hpp"
 
+#include <cmath>
 #include <filesystem>
 
-#include "data_arguments.hpp"
+#include "fit_arguments.hpp"
 #include "markova/error.hpp"
 #include "markova/model_file.hpp"
 #include "model_sheets.hpp"
@@ -31,10 +32,49 @@ Sheet history_sheet(const Fit& result) {
            {"log_likelihood", [&result](std::size_t i) { return Cell(result.history[i]); }}}};
 }
 
-bool tell_progress(const FitProgress& progress) {
-  tell(fmt::format("iteration {}: log_likelihood {:.6f}", progress.iteration,
-                   progress.log_likelihood));
-  return true;
+Sheet comparison_sheet(const Fit& result) {
+  const std::vector<Candidate>& rows = result.comparison;
+  const auto column = [&rows](std::string name, auto field) {
+    return Column{std::move(name),
+                  [&rows, field](std::size_t r) { return Cell(std::invoke(field, rows[r])); }};
+  };
+  Sheet sheet{"comparison",
+              rows.size(),
+              {column("states", [](const Candidate& row) { return row.model.state_count(); }),
+               column("free_parameters", &Candidate::free_parameters),
+               column("log_likelihood", &Candidate::log_likelihood), column("aic", &Candidate::aic),
+               column("bic", &Candidate::bic)}};
+  if (rows[0].held_out) {
+    sheet.columns.push_back(column(
+        "held_out", [](const Candidate& row) { return row.held_out.value_or(std::nan("")); }));
+  }
+  sheet.columns.push_back(column("converged", &Candidate::converged));
+  sheet.columns.push_back(column("collapsed", &Candidate::collapsed));
+  sheet.columns.push_back(column("chosen", [&result](const Candidate& row) {
+    return row.model.state_count() == result.model.state_count();
+  }));
+  return sheet;
+}
+
+void tell_comparison(const Sheet& sheet) {
+  for (std::size_t row = 0; row < sheet.rows; ++row) {
+    std::string line;
+    for (const Column& column : sheet.columns)
+      line +=
+          fmt::format("{}{} {}", line.empty() ? "" : ", ", column.name, readable(column.cell(row)));
+    tell(line);
+  }
+}
+
+/// "3", or a range such as "1..6".
+void add_state_counts(StateCounts& states, const std::string& text) {
+  const std::size_t dots = text.find("..");
+  const std::size_t first = Command::parse_count(text.substr(0, dots), 1);
+  const StateCounts more =
+      dots == std::string::npos
+          ? StateCounts(first)
+          : StateCounts::range(first, Command::parse_count(text.substr(dots + 2), first));
+  states.counts.insert(states.counts.end(), more.counts.begin(), more.counts.end());
 }
 
 class FitVerb final : public Verb {
@@ -43,53 +83,49 @@ class FitVerb final : public Verb {
     command.summary = "Learn a model, by Baum-Welch or by counting labelled states";
     command.examples =
         "  markova fit earthquakes.csv --states 3 --emission poisson -o quakes.json\n"
-        "  markova fit prices.csv --time date --columns return --states 2 -o market.json\n"
+        "  markova fit prices.csv --time date --columns return --states 1..5 -o market.json\n"
         "  markova fit words.txt --labels tags.txt -o tagger.json";
     command.text("-o,--output", "FILE", output_,
                  "Where to save the model; without it, the model goes to standard output");
     declare_model_options(command);
-    declare_search_options(command);
+    fit_.declare_controls(command);
     data_.declare(command);
     reporter_.declare(command);
   }
 
   void declare_model_options(Command& command) {
-    command.heading("The model (give one of --states, --init and --labels)");
-    command.count("--states", options_.states, "Find this many hidden states", 1);
+    command.heading("The model (give --states, --init or --labels)");
+    command.add(Command::Kind::list, "--states", "N|N..M",
+                "Find this many hidden states, or choose among several numbers",
+                [this](const std::string& value) { add_state_counts(options_.states, value); });
     command.text("--init", "MODEL", init_path_, "Improve this model");
-    command.text("--labels", "COLUMN|FILE", labels_, "Count from the known state of each step");
+    fit_.declare_labels(command);
     command.choice("--emission", options_.emission, Emission::families(),
                    "Text is categorical and fractions are gaussian; whole numbers need this");
     command.choice("--covariance", options_.covariance,
                    std::vector<std::string>{"full", "diagonal", "spherical", "tied"},
                    "For gaussian emissions (default full)");
-    command.amount("--smoothing", options_.smoothing,
-                   "Added to every count of --labels (default 0.1)");
     command.flag("--end", options_.end, true, "Learn the probability of ending in each state");
-  }
-
-  void declare_search_options(Command& command) {
-    command.heading("Baum-Welch");
-    command.count("--max-iterations", options_.max_iterations,
-                  fmt::format("Stop after this many (default {})", options_.max_iterations));
-    command.amount("--tolerance", options_.tolerance,
-                   "Stop when the log-likelihood gains less than this; 0 never does");
-    command.amount("--parameter-tolerance", options_.parameter_tolerance,
-                   "Stop when no parameter changes by more than this");
-    command.flag("--accelerate", options_.accelerate, true,
-                 "Extrapolate along the EM steps (the default)");
-    command.flag("--no-accelerate", options_.accelerate, false, "Take textbook EM steps");
-    command.count("--seed", options_.seed, "For the starting values (default 0)");
-    declare_threads(command, options_.threads);
-    command.flag("--progress", progress_, true, "Report each iteration on standard error");
+    command.choice("--topology", options_.topology,
+                   {{"full", Topology::full},
+                    {"left-to-right", Topology::left_to_right},
+                    {"banded", Topology::banded}},
+                   "Which moves are allowed (default full)");
+    command.count("--band", options_.band, "The longest move of those topologies (default 1)", 1);
+    command.choice<std::optional<Criterion>, Criterion>(
+        "--criterion", options_.criterion,
+        {{"bic", Criterion::bic}, {"aic", Criterion::aic}, {"held-out", Criterion::held_out}},
+        "How to choose among several --states (default bic)");
+    command.text("--held-out", "FILE", held_out_path_, "Choose by the likelihood of this data");
   }
 
   void run() override {
     check_arguments();
     const Dataset data = read();
-    options_.labels = data.labels;
-    if (progress_) options_.progress = tell_progress;
-    const Fit result = fit(data.observations, options_);
+    const Fit result = [&] {
+      const Attendance attendance(fit_);
+      return fit(data.observations, options_);
+    }();
 
     for (const std::string& note : result.notes) tell("note: " + note);
     if (result.stop_reason == StopReason::max_iterations) {
@@ -102,26 +138,26 @@ class FitVerb final : public Verb {
     } else {
       standard_output().write(to_json(result.model));
       standard_output().flush();
+      if (!result.comparison.empty()) tell_comparison(comparison_sheet(result));
       for (const auto& [name, value] : summarise(result)) tell(name + ": " + readable(value));
     }
+    if (result.stop_reason != StopReason::interrupted) return;
+    tell("note: interrupted; this is the best model so far");
+    throw Interrupted();
   }
 
   bool saves_to_file() const { return !output_.empty() && output_ != "-"; }
 
   /// What can be found wrong before a long fit.
   void check_arguments() const {
-    if (options_.states == 0 && init_path_.empty() && labels_.empty()) {
+    if (options_.states.counts.empty() && init_path_.empty() && fit_.labels.empty()) {
       throw UsageError("give --states N, --init MODEL or --labels COLUMN");
-    }
-    if (!labels_.empty() && !init_path_.empty()) {
-      throw UsageError("--labels and --init cannot be used together");
-    }
-    if (init_path_ == "-" && data_.path == "-") {
-      throw UsageError("--init and DATA cannot both be standard input");
     }
     if (!saves_to_file()) return;
     std::error_code absent;
-    if (fs::equivalent(output_, data_.path, absent) || fs::equivalent(output_, labels_, absent)) {
+    if (fs::equivalent(output_, data_.path, absent) ||
+        fs::equivalent(output_, fit_.labels, absent) ||
+        fs::equivalent(output_, held_out_path_, absent)) {
       throw UsageError(fmt::format("-o {} would overwrite the data", output_));
     }
     if (!fs::is_directory(fs::absolute(output_).parent_path(), absent)) {
@@ -131,24 +167,33 @@ class FitVerb final : public Verb {
 
   Dataset read() {
     ReadOptions& reading = data_.options;
-    std::error_code absent;
-    if (labels_ == "-" || (fs::exists(labels_, absent) && !fs::is_directory(labels_, absent))) {
-      reading.label_file = labels_;
-    } else {
-      reading.labels = labels_;
-    }
-    if (!init_path_.empty()) reading.model = options_.init = load(init_path_);
+    if (!init_path_.empty()) options_.init = data_.load_model(init_path_);
     const bool needs_numbers =
         !options_.emission.empty() && !Emission::emits_symbols(options_.emission);
     if (needs_numbers && reading.values == Values::automatic) reading.values = Values::numbers;
-    return data_.read();
+    Dataset data = fit_.read(data_);
+    if (held_out_path_.empty()) return data;
+
+    // It is read as the data was, whatever it would have been taken for alone.
+    DataArguments held_out{held_out_path_, reading};
+    held_out.options.labels.clear();
+    held_out.options.label_file.clear();
+    held_out.options.columns = data.observations.input().columns.empty()
+                                   ? reading.columns
+                                   : data.observations.input().columns;
+    held_out.options.values = data.observations.is_text() ? Values::symbols : Values::numbers;
+    options_.held_out = held_out.read().observations;
+    return data;
   }
 
   void report(const Fit& result) const {
-    if (reporter_.format() == Format::json) {
-      return reporter_.print(history_sheet(result), summarise(result));
+    if (!result.comparison.empty()) {
+      reporter_.print(comparison_sheet(result), summarise(result));
+    } else if (reporter_.format() == Format::json) {
+      reporter_.print(history_sheet(result), summarise(result));
+    } else {
+      reporter_.print(summarise(result));
     }
-    reporter_.print(summarise(result));
     if (reporter_.format() != Format::table) return;
 
     constexpr std::size_t most_parameters_shown = 500;
@@ -158,11 +203,11 @@ class FitVerb final : public Verb {
     standard_output().print("To see the model: markova show {}\n", output_);
   }
 
-  FitOptions options_;
+  FitArguments fit_;
+  FitOptions& options_ = fit_.options;
   std::string init_path_;
-  std::string labels_;
+  std::string held_out_path_;
   std::string output_;
-  bool progress_ = false;
   DataArguments data_;
   Reporter reporter_;
 };

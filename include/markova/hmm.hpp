@@ -45,6 +45,18 @@ struct DecodeOptions {
   std::size_t threads = 0;
 };
 
+enum class ResidualKind : std::uint8_t {
+  /// Each step given those before it. Under the model these are independent.
+  forecast,
+  /// Each step given all the others, which shows outliers best.
+  ordinary,
+};
+
+struct ResidualOptions {
+  ResidualKind kind = ResidualKind::forecast;
+  std::size_t threads = 0;
+};
+
 struct SampleOptions {
   std::uint64_t seed = 0;
   std::size_t sequences = 1;
@@ -88,6 +100,15 @@ class HMM {
   Table expected_transitions(const Observations& x, const RunOptions& options = {}) const;
   /// log P(x, states). `states` holds one state name or index for each row of `x`.
   double joint(const Observations& x, const Observations& states) const;
+
+  /// The share of time spent in each state in the long run. Where that depends on the start, it is
+  /// from this model's; with end probabilities, a new sequence begins whenever one ends.
+  Array stationary_distribution() const;
+  /// The mean number of steps that a stay in each state lasts; infinite if it is never left.
+  Array expected_durations() const;
+  /// T x D normal pseudo-residuals, which are standard normal if the model is right, and NaN at a
+  /// gap. Each column is taken alone, and a count at the middle of its step. Not for symbols.
+  Array residuals(const Observations& x, const ResidualOptions& options = {}) const;
 
   /// For one sequence, short enough that its tables can be read and do not underflow.
   Explanation explain(const Observations& x) const;

@@ -3,6 +3,7 @@
 // IWYU pragma: begin_exports
 #include "markova/about.hpp"
 #include "markova/array.hpp"
+#include "markova/bootstrap.hpp"
 #include "markova/data_file.hpp"
 #include "markova/emission.hpp"
 #include "markova/error.hpp"
@@ -10,6 +11,7 @@
 #include "markova/hmm.hpp"
 #include "markova/model_file.hpp"
 #include "markova/observations.hpp"
+#include "markova/progress.hpp"
 #include "markova/results.hpp"
 #include "markova/table.hpp"
 // IWYU pragma: end_exports

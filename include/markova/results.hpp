@@ -23,6 +23,8 @@ struct Decoding {
 
 /// The textbook tables of one short sequence, as plain probabilities (or densities).
 struct Explanation {
+  /// T x N: emissions(t, i) = P(x_t | state i at t).
+  Array emissions;
   /// T x N: alpha(t, i) = P(x_0..x_t, state i at t).
   Array alpha;
   /// T x N: beta(t, i) = P(x_t+1..x_T-1 | state i at t), and the ending if the model has one.

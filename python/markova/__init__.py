@@ -4,9 +4,11 @@ Build a model with `HMM`, learn one with `fit`, or read one with `load`.
 """
 
 from markova import _core
+from markova._bootstrap import Bootstrap, Interval, bootstrap
 from markova._core import Error, vector_target
 from markova._emission import Categorical, Emission, Gaussian, Poisson
-from markova._fit import Fit, fit
+from markova._fit import fit
+from markova._fit_results import Candidate, Comparison, Fit
 from markova._hmm import HMM, from_json, load, to_json
 from markova._results import Decoding, Enumeration, Explanation, Sample
 
@@ -14,7 +16,10 @@ __version__ = _core.version()
 
 __all__ = [
     "HMM",
+    "Bootstrap",
+    "Candidate",
     "Categorical",
+    "Comparison",
     "Decoding",
     "Emission",
     "Enumeration",
@@ -22,8 +27,10 @@ __all__ = [
     "Explanation",
     "Fit",
     "Gaussian",
+    "Interval",
     "Poisson",
     "Sample",
+    "bootstrap",
     "fit",
     "from_json",
     "load",

@@ -1,6 +1,6 @@
 import enum
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ class Observations:
     def boundaries(self) -> list[int]: ...
     def vocabulary(self) -> list[str]: ...
     def values(self) -> NDArray[Any] | list[str | None]: ...
+    def columns(self) -> list[str]: ...
     def with_lengths(self, lengths: NDArray[np.int64], /) -> Observations: ...
     def with_columns(self, names: Sequence[str], /) -> Observations: ...
 
@@ -47,6 +48,24 @@ def families() -> list[str]: ...
 class DecodeMethod(enum.Enum):
     viterbi = 0
     posterior = 1
+
+class ResidualKind(enum.Enum):
+    forecast = 0
+    ordinary = 1
+
+class Topology(enum.Enum):
+    full = 0
+    left_to_right = 1
+    banded = 2
+
+class FitMethod(enum.Enum):
+    baum_welch = 0
+    viterbi = 1
+
+class Criterion(enum.Enum):
+    bic = 0
+    aic = 1
+    held_out = 2
 
 class HMM:
     def __init__(
@@ -88,6 +107,9 @@ class HMM:
     def backward(self, x: Observations, threads: int | None) -> Floats: ...
     def expected_transitions(self, x: Observations, threads: int | None) -> RawTable: ...
     def joint(self, x: Observations, states: Observations, /) -> float: ...
+    def residuals(self, x: Observations, kind: ResidualKind, threads: int | None) -> Floats: ...
+    def stationary_distribution(self) -> Floats: ...
+    def expected_durations(self) -> Floats: ...
     def explain(self, x: Observations, /) -> dict[str, Any]: ...
     def enumerate_paths(self, x: Observations, /) -> dict[str, Any]: ...
     def sample(self, steps: int, seed: int, sequences: int) -> tuple[Observations, Path]: ...
@@ -98,19 +120,18 @@ def to_json(model: HMM, /) -> str: ...
 def from_json(text: str, /) -> HMM: ...
 def fit(
     x: Observations,
-    *,
-    states: int | None,
-    emission: str,
-    covariance: str,
-    init: HMM | None,
-    labels: Observations | None,
-    smoothing: float | None,
-    end: bool,
-    max_iterations: int,
-    tolerance: float | None,
-    parameter_tolerance: float,
-    accelerate: bool,
-    seed: int,
-    threads: int | None,
-    progress: Callable[[int, float], object] | None,
-) -> dict[str, Any]: ...
+    settings: Mapping[str, object],
+    callback: Callable[[int, float], object] | None,
+    draw: Callable[[str], object] | None,
+    on_main_thread: bool,
+) -> tuple[dict[str, Any], list[dict[str, Any]], bool]: ...
+def bootstrap(
+    model: HMM,
+    x: Observations,
+    replicates: int,
+    level: float,
+    settings: Mapping[str, object],
+    callback: Callable[[int, float], object] | None,
+    draw: Callable[[str], object] | None,
+    on_main_thread: bool,
+) -> tuple[dict[str, tuple[Floats, Floats, Floats, Floats]], int, list[str], bool]: ...

@@ -1,86 +1,77 @@
 """Learning a model from data."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from numbers import Real
+import warnings
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from markova import _core, _data
-from markova._core import Error
+from numpy.typing import ArrayLike
+
+from markova import _core, _data, _options
+from markova._core import Error, Observations
 from markova._emission import Covariance
+from markova._fit_results import Candidate, Comparison, Fit
 from markova._hmm import HMM, wrap_model
-from markova._types import Data, Floats, Lengths
-
-StopReason = Literal["tolerance", "parameter_tolerance", "max_iterations", "interrupted", "counted"]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit:
-    """A fitted model, and how the fit went.
-
-    Attributes:
-        log_likelihood: log P(x) under `model`.
-        history: The log-likelihood of the starting model, then after each iteration.
-        aic: 2k - 2 log_likelihood, for k free parameters.
-        bic: k log(observed steps) - 2 log_likelihood.
-        notes: Sentences about anything that was floored or went unused.
-    """
-
-    model: HMM
-    log_likelihood: float
-    history: Floats
-    iterations: int
-    converged: bool
-    stop_reason: StopReason
-    free_parameters: int
-    aic: float
-    bic: float
-    notes: list[str]
-
-    def __repr__(self) -> str:
-        notes = f",\n    notes={self.notes}" if self.notes else ""
-        return (
-            f"Fit(model=<{self.model.emission.family} HMM with {self.model.state_count} states>, "
-            f"log_likelihood={self.log_likelihood:.10g},\n"
-            f"    aic={self.aic:.8g}, bic={self.bic:.8g}, iterations={self.iterations}, "
-            f"converged={self.converged}, stop_reason={self.stop_reason!r}{notes})"
-        )
+from markova._layout import Layout
+from markova._types import Data, Lengths
 
 
 def fit(
     x: Data,
     lengths: Lengths | None = None,
     *,
-    states: int | None = None,
+    states: int | Iterable[int] | None = None,
     emission: str | None = None,
     covariance: Covariance | None = None,
     init: HMM | None = None,
     labels: Data | None = None,
     smoothing: float | None = None,
     end: bool = False,
+    topology: Literal["full", "left_to_right", "banded"] = "full",
+    band: int = 1,
+    stationary: bool = False,
+    freeze: str | Iterable[str] = (),
+    prior: Mapping[str, ArrayLike] | None = None,
+    weights: ArrayLike | None = None,
+    method: Literal["baum_welch", "viterbi"] = "baum_welch",
+    criterion: Literal["bic", "aic", "held_out"] | None = None,
+    held_out: Data | None = None,
     max_iterations: int = 1000,
     tolerance: float | None = None,
     parameter_tolerance: float = 0.0,
     accelerate: bool = True,
     seed: int = 0,
     threads: int | None = None,
-    progress: Callable[[int, float], object] | None = None,
+    progress: _options.Progress = None,
 ) -> Fit:
-    """Learns a hidden Markov model. Give one of `states`, `init` and `labels`.
+    """Learns a hidden Markov model. Give `states`, `init` or `labels`.
+
+    Ctrl-C ends the fit with a warning, and returns the best model so far.
 
     Args:
         x: Data, in any form that `HMM` takes. The model remembers the names of its columns.
         lengths: Cuts `x` into sequences.
-        states: Baum-Welch with this many states, from its own starts. They come out in order of
-            their mean (for symbols, of their probability of the first symbol, highest first).
+        states: Search for the best model with this many states, or choose among several numbers,
+            such as `range(1, 7)`. States come out in order of their mean (for symbols, of their
+            probability of the first symbol, highest first).
         emission: A family's name. If None, text and booleans are categorical, fractions are
             Gaussian, and whole numbers are an error that asks for it.
         covariance: For Gaussian emissions; "full" if None.
-        init: Baum-Welch from this model.
-        labels: A state's name or number for each step, to fit by counting. States come out in the
-            labels' sorted order.
+        init: Start from this model, and keep its zeros and its order of states.
+        labels: A state's name or number for each step; None or NaN where it is not known. States
+            come out in the labels' sorted order.
         smoothing: Added to every count when fitting from labels; 0.1 if None.
         end: Learn end probabilities too. A model from `init` keeps its own choice.
+        topology: Which moves are allowed: all, only forward from state 0, or only nearby.
+        band: The longest move of those last two.
+        stationary: The start is the stationary distribution of the transitions.
+        freeze: Keep "start", "transitions", "end", "emission" or one of its parts, as in `init`.
+        prior: Dirichlet concentrations for "start", "transitions", "end" and "probabilities", with
+            "stay" added on the diagonal; or a value for "means", "covariances" or "rates", with
+            the number of steps that it is worth as "means_weight" and so on.
+        weights: One for each sequence: 2 counts it twice.
+        method: "viterbi" counts along the best path instead of over all paths.
+        criterion: How to choose among several `states`; BIC if None.
+        held_out: Data by whose likelihood to choose. Without it, that criterion uses part of `x`.
         max_iterations: Stop after this many iterations.
         tolerance: Stop when an iteration gains less log-likelihood than this; 0 never does. If
             None, 1e-6 or 1e-10 a step, whichever is larger; or 0 with `parameter_tolerance`.
@@ -88,49 +79,58 @@ def fit(
         accelerate: Extrapolate along the EM steps where that helps. False gives textbook steps.
         seed: Chooses the starts.
         threads: Every core that the process may use, if None. It never changes the result.
-        progress: Called with the iteration and the log-likelihood as the fit goes on. Returning
-            False ends it with the best model so far.
+        progress: Whether a fit that takes over a second shows a bar; if None, on a terminal or in a
+            notebook. Or a function of the iteration and the log-likelihood, which can return False
+            to end the fit with the best model so far.
     """
-    if progress is not None and not callable(progress):
-        raise Error("progress must be a function of the iteration and the log-likelihood")
-    if init is None:
-        observations, layout = _data.read(x, lengths)
-        if _data.looks_unsplit(x, observations):
-            raise Error(_data.UNSPLIT_ADVICE)
-        if emission is None and _data.holds_categories(x):
-            emission = "categorical"
-    elif isinstance(init, HMM):
-        observations, layout = init._read(x, lengths)
-    else:
+    watch = _options.as_watch(progress)
+    observations, layout = _read(x, lengths, init)
+    if init is None and emission is None and _data.holds_categories(x):
+        emission = "categorical"
+    controls: dict[str, object] = {
+        "smoothing": _options.as_number("smoothing", smoothing),
+        "stationary": bool(stationary),
+        "freeze": _options.as_frozen(freeze),
+        "prior": _options.as_prior(prior),
+        "weights": _options.as_weights(weights),
+        "method": _options.as_choice("method", method, _core.FitMethod),
+        "max_iterations": max_iterations,
+        "tolerance": _options.as_number("tolerance", tolerance),
+        "parameter_tolerance": _options.as_number("parameter_tolerance", parameter_tolerance),
+        "accelerate": bool(accelerate),
+    }
+    settings = controls | {
+        "states": _options.as_state_counts(states),
+        "emission": _options.as_word("emission", emission),
+        "covariance": _options.as_word("covariance", covariance),
+        "init": None if init is None else init._core,
+        "labels": None if labels is None else _data.read_states("labels", labels, layout),
+        "end": bool(end),
+        "topology": _options.as_choice("topology", topology, _core.Topology),
+        "band": band,
+        "seed": seed,
+        "threads": threads,
+    }
+    if criterion is not None:
+        settings["criterion"] = _options.as_choice("criterion", criterion, _core.Criterion)
+    if held_out is not None:
+        settings["held_out"] = _data.read(held_out, None, observations.columns())[0]
+
+    fields, rows, by_keyboard = _core.fit(observations, settings, *watch)
+    if by_keyboard:
+        warnings.warn("the fit was interrupted; this is the best model so far", stacklevel=2)
+    for result in (fields, *rows):
+        result["model"] = wrap_model(result["model"])
+    comparison = Comparison(Candidate(states=row["model"].state_count, **row) for row in rows)
+    return Fit(**fields, comparison=comparison, _controls=controls, _used_labels=labels is not None)
+
+
+def _read(x: Data, lengths: Lengths | None, init: HMM | None) -> tuple[Observations, Layout]:
+    if isinstance(init, HMM):
+        return init._read(x, lengths)
+    if init is not None:
         raise Error(f"init must be an HMM, such as fit.model, not {type(init).__name__}")
-    fields = _core.fit(
-        observations,
-        states=states,
-        emission=_as_word("emission", emission),
-        covariance=_as_word("covariance", covariance),
-        init=None if init is None else init._core,
-        labels=None if labels is None else _data.read_states("labels", labels, layout),
-        smoothing=_as_number("smoothing", smoothing),
-        end=bool(end),
-        max_iterations=max_iterations,
-        tolerance=_as_number("tolerance", tolerance),
-        parameter_tolerance=_as_number("parameter_tolerance", parameter_tolerance) or 0.0,
-        accelerate=bool(accelerate),
-        seed=seed,
-        threads=threads,
-        progress=progress,
-    )
-    fields["model"] = wrap_model(fields["model"])
-    return Fit(**fields)
-
-
-def _as_word(name: str, value: object) -> str:
-    if not isinstance(value, str | None):
-        raise Error(f"{name} must be a name, as a string, not {type(value).__name__}")
-    return value or ""
-
-
-def _as_number(name: str, value: object) -> float | None:
-    if not isinstance(value, Real | None):
-        raise Error(f"{name} is {value!r}; it must be a number")
-    return None if value is None else float(value)
+    observations, layout = _data.read(x, lengths)
+    if _data.looks_unsplit(x, observations):
+        raise Error(_data.UNSPLIT_ADVICE)
+    return observations, layout

@@ -10,11 +10,10 @@ from markova import _core, _data
 from markova._core import Error, Observations
 from markova._emission import Emission, wrap_emission
 from markova._layout import Layout, split
+from markova._options import as_choice
 from markova._parameters import as_array, as_names, as_table, describe, for_user
 from markova._results import Decoding, Enumeration, Explanation, Sample
 from markova._types import Data, Floats, Lengths, Matrix, PerStep
-
-_DECODE_METHODS = dict(_core.DecodeMethod.__members__)
 
 
 class HMM:
@@ -159,10 +158,10 @@ class HMM:
 
         Ties go to the lowest state.
         """
-        if method not in _DECODE_METHODS:
-            raise Error(f"method is {method!r}; it must be one of {list(_DECODE_METHODS)}")
         observations, layout = self._read(x, lengths)
-        found = self._core.decode(observations, _DECODE_METHODS[method], threads)
+        found = self._core.decode(
+            observations, as_choice("method", method, _core.DecodeMethod), threads
+        )
         return Decoding(*found, self._states, layout)
 
     def posterior(
@@ -201,11 +200,45 @@ class HMM:
         observations, layout = self._read(x, lengths)
         return self._core.joint(observations, _data.read_states("states", states, layout))
 
+    def stationary_distribution(self) -> Floats:
+        """The share of time spent in each state in the long run.
+
+        Where that depends on the start, it is from this model's. With end probabilities, a new
+        sequence begins whenever one ends.
+        """
+        return self._core.stationary_distribution()
+
+    def expected_durations(self) -> Floats:
+        """The mean number of steps that a stay in each state lasts; inf if it is never left."""
+        return self._core.expected_durations()
+
+    def residuals(
+        self,
+        x: Data,
+        lengths: Lengths | None = None,
+        *,
+        kind: Literal["forecast", "ordinary"] = "forecast",
+        threads: int | None = None,
+    ) -> PerStep:
+        """Pseudo-residuals in the shape of `x`: standard normal if the model is right.
+
+        A "forecast" residual is of a step given those before it, and an "ordinary" one given all
+        the others. Each column is taken alone, and a count at the middle of its step.
+        """
+        observations, layout = self._read(x, lengths)
+        chosen = as_choice("kind", kind, _core.ResidualKind)
+        table = self._core.residuals(observations, chosen, threads)
+        if table.shape[1] == 1:
+            return layout.arrange(table[:, 0], "residual")
+        return layout.arrange(
+            table, observations.columns() or list(map(str, range(table.shape[1])))
+        )
+
     def explain(self, x: Data, lengths: Lengths | None = None) -> Explanation:
         """The alpha, beta, gamma, xi, delta and psi tables of one short sequence."""
         observations, layout = self._read(x, lengths)
         fields = self._core.explain(observations)
-        for name in ("alpha", "beta", "gamma", "delta", "psi"):
+        for name in ("emissions", "alpha", "beta", "gamma", "delta", "psi"):
             fields[name] = layout.arrange(fields[name], self._states)
         fields["path"] = layout.arrange(fields["path"], "state")
         return Explanation(**fields)

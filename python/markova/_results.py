@@ -63,6 +63,7 @@ class Explanation:
     """The textbook tables of one short sequence, as plain probabilities (or densities).
 
     Attributes:
+        emissions: T x N, P(x_t | state i at t).
         alpha: T x N, P(x_0..x_t, state i at t).
         beta: T x N, P(x_t+1..x_T-1 | state i at t), and the ending if the model has one.
         gamma: T x N, P(state i at t | x).
@@ -74,6 +75,7 @@ class Explanation:
         path_probability: P(x, path).
     """
 
+    emissions: PerStep
     alpha: PerStep
     beta: PerStep
     gamma: PerStep

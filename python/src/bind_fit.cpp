@@ -3,107 +3,142 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <chrono>
-#include <exception>
-
 #include "arguments.hpp"
 #include "bindings.hpp"
-#include "markova/fit.hpp"
+#include "markova/bootstrap.hpp"
+#include "markova/error.hpp"
+#include "parameters.hpp"
 #include "to_numpy.hpp"
+#include "watcher.hpp"
 
 namespace markova::python {
 namespace {
 
 using namespace nb::literals;
 
-/// Lets Python's signal handlers and the user's callback run between iterations. An exception from
-/// either stops the fit, and is raised once the engine has returned.
-class ProgressRelay {
- public:
-  explicit ProgressRelay(nb::handle callback) : callback_(callback) {}
-
-  bool report(const FitProgress& progress) {
-    if (failure_) return false;
-    if (callback_.is_none()) {
-      // Taking the GIL from a busy thread costs milliseconds; an iteration may take microseconds.
-      if (Clock::now() < next_check_) return true;
-      next_check_ = Clock::now() + check_interval;
-    }
-    const nb::gil_scoped_acquire gil;
-    if (!gil) return false;
-    try {
-      if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      if (callback_.is_none()) return true;
-      const nb::object answer = callback_(progress.iteration, progress.log_likelihood);
-      return answer.is_none() || static_cast<bool>(nb::bool_(answer));
-    } catch (const nb::python_error&) {
-      failure_ = std::current_exception();
-      return false;
+/// `settings` has keys of FitOptions, with values of the types that markova._fit gives them.
+FitOptions options_from(const nb::dict& settings) {
+  FitOptions options;
+  for (const auto [key, value] : settings) {
+    if (value.is_none()) continue;
+    const auto name = nb::cast<std::string_view>(key);
+    const nb::handle given = value;
+    const auto take = [&]<class T>(std::string_view field, T& target) {
+      if (name == field) target = nb::cast<T>(given);
+    };
+    take("emission", options.emission);
+    take("covariance", options.covariance);
+    take("init", options.init);
+    take("labels", options.labels);
+    take("smoothing", options.smoothing);
+    take("end", options.end);
+    take("topology", options.topology);
+    take("stationary", options.stationary);
+    take("freeze", options.freeze);
+    take("method", options.method);
+    take("criterion", options.criterion);
+    take("held_out", options.held_out);
+    take("tolerance", options.tolerance);
+    take("parameter_tolerance", options.parameter_tolerance);
+    take("accelerate", options.accelerate);
+    if (name == "band") options.band = whole_number(value, name);
+    if (name == "max_iterations") options.max_iterations = whole_number(value, name);
+    if (name == "seed") options.seed = whole_number(value, name);
+    if (name == "threads") options.threads = thread_count(value);
+    if (name == "states") {
+      for (const nb::handle count : value)
+        options.states.counts.push_back(whole_number(count, name));
+    } else if (name == "weights") {
+      const Array weights = array_from_python(value);
+      options.weights.assign(weights.values().begin(), weights.values().end());
+    } else if (name == "prior") {
+      for (const auto [part, values] : nb::cast<nb::dict>(value))
+        options.prior[nb::cast<std::string>(part)] = array_from_python(values);
     }
   }
+  return options;
+}
 
-  void raise_failure() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds check_interval{50};
-
-  nb::handle callback_;
-  Clock::time_point next_check_ = Clock::now() + check_interval;
-  std::exception_ptr failure_;
-};
-
-nb::dict fields_of(Fit result) {
+/// What Fit and Candidate have in common.
+template <class Result>
+nb::dict scores_of(Result& result) {
   nb::dict fields;
   fields["model"] = std::move(result.model);
   fields["log_likelihood"] = result.log_likelihood;
-  fields["history"] = to_numpy(std::move(result.history));
-  fields["iterations"] = result.iterations;
   fields["converged"] = result.converged;
-  fields["stop_reason"] = to_string(result.stop_reason);
   fields["free_parameters"] = result.free_parameters;
   fields["aic"] = result.aic;
   fields["bic"] = result.bic;
-  fields["notes"] = result.notes;
   return fields;
 }
 
-nb::dict run_fit(const Observations& x, nb::handle states, std::string emission,
-                 std::string covariance, std::optional<HMM> init,
-                 std::optional<Observations> labels, std::optional<double> smoothing, bool end,
-                 nb::handle max_iterations, std::optional<double> tolerance,
-                 double parameter_tolerance, bool accelerate, nb::handle seed, nb::handle threads,
-                 nb::handle callback) {
-  ProgressRelay relay(callback);
-  const FitOptions options{
-      .states = states.is_none() ? 0 : whole_number(states, "states"),
-      .emission = std::move(emission),
-      .covariance = std::move(covariance),
-      .init = std::move(init),
-      .labels = std::move(labels),
-      .smoothing = smoothing,
-      .end = end,
-      .max_iterations = whole_number(max_iterations, "max_iterations"),
-      .tolerance = tolerance,
-      .parameter_tolerance = parameter_tolerance,
-      .accelerate = accelerate,
-      .seed = whole_number(seed, "seed"),
-      .threads = thread_count(threads),
-      .progress = [&relay](const FitProgress& progress) { return relay.report(progress); }};
+nb::tuple run_fit(const Observations& x, const nb::dict& settings, nb::handle callback,
+                  nb::handle draw, bool on_main_thread) {
+  FitOptions options = options_from(settings);
+  Watcher watcher(callback, draw, on_main_thread);
+  watcher.attach(options);
   Fit result = without_gil([&] { return fit(x, options); });
-  relay.raise_failure();
-  return fields_of(std::move(result));
+  const bool by_keyboard = watcher.finish(result.stop_reason == StopReason::interrupted);
+
+  nb::dict fields = scores_of(result);
+  fields["history"] = to_numpy(std::move(result.history));
+  fields["iterations"] = result.iterations;
+  fields["stop_reason"] = to_string(result.stop_reason);
+  fields["notes"] = result.notes;
+  nb::list comparison;
+  for (Candidate& candidate : result.comparison) {
+    nb::dict row = scores_of(candidate);
+    row["held_out"] = candidate.held_out;
+    row["collapsed"] = candidate.collapsed;
+    comparison.append(row);
+  }
+  return nb::make_tuple(fields, comparison, by_keyboard);
+}
+
+nb::tuple run_bootstrap(const HMM& model, const Observations& x, nb::handle replicates,
+                        double level, const nb::dict& settings, nb::handle callback,
+                        nb::handle draw, bool on_main_thread) {
+  BootstrapOptions options{whole_number(replicates, "replicates"), level, options_from(settings)};
+  Watcher watcher(callback, draw, on_main_thread);
+  watcher.attach(options.fit);
+  Bootstrap result;
+  try {
+    result = without_gil([&] { return bootstrap(model, x, options); });
+  } catch (const Error&) {
+    // An interrupt that left too few replicates is the better explanation.
+    watcher.finish(false);
+    throw;
+  }
+  const bool by_keyboard = watcher.finish(result.replicates < options.replicates);
+
+  nb::dict intervals;
+  for (Interval& interval : result.intervals) {
+    intervals[interval.name.c_str()] = nb::make_tuple(
+        to_numpy(std::move(interval.estimate)), to_numpy(std::move(interval.lower)),
+        to_numpy(std::move(interval.upper)), to_numpy(std::move(interval.standard_error)));
+  }
+  return nb::make_tuple(intervals, result.replicates, result.notes, by_keyboard);
 }
 
 }  // namespace
 
 void bind_fit(nb::module_& module) {
-  module.def("fit", &run_fit, "x"_a, nb::kw_only(), "states"_a.none(), "emission"_a, "covariance"_a,
-             "init"_a.none(), "labels"_a.none(), "smoothing"_a.none(), "end"_a,
-             "max_iterations"_a.none(), "tolerance"_a.none(), "parameter_tolerance"_a,
-             "accelerate"_a, "seed"_a.none(), "threads"_a.none(), "progress"_a.none());
+  nb::enum_<Topology>(module, "Topology")
+      .value("full", Topology::full)
+      .value("left_to_right", Topology::left_to_right)
+      .value("banded", Topology::banded);
+  nb::enum_<FitMethod>(module, "FitMethod")
+      .value("baum_welch", FitMethod::baum_welch)
+      .value("viterbi", FitMethod::viterbi);
+  nb::enum_<Criterion>(module, "Criterion")
+      .value("bic", Criterion::bic)
+      .value("aic", Criterion::aic)
+      .value("held_out", Criterion::held_out);
+
+  module.def("fit", &run_fit, "x"_a, "settings"_a, "callback"_a.none(), "draw"_a.none(),
+             "on_main_thread"_a);
+  module.def("bootstrap", &run_bootstrap, "model"_a, "x"_a, "replicates"_a.none(), "level"_a,
+             "settings"_a, "callback"_a.none(), "draw"_a.none(), "on_main_thread"_a);
 }
 
 }  // namespace markova::python

@@ -55,10 +55,21 @@ nb::tuple decode(const HMM& model, const Observations& x, DecodeMethod method, n
                         to_numpy(std::move(decoding.per_sequence)));
 }
 
+nb::object residuals(const HMM& model, const Observations& x, ResidualKind kind,
+                     nb::handle threads) {
+  const ResidualOptions options{.kind = kind, .threads = thread_count(threads)};
+  return to_numpy(without_gil([&] { return model.residuals(x, options); }));
+}
+
+nb::object stationary_distribution(const HMM& model) {
+  return to_numpy(without_gil([&] { return model.stationary_distribution(); }));
+}
+
 nb::dict explain(const HMM& model, const Observations& x) {
   Explanation tables = without_gil([&] { return model.explain(x); });
   nb::dict fields;
   fields["psi"] = give_to_numpy<std::int32_t>(std::move(tables.psi), tables.delta.shape());
+  fields["emissions"] = to_numpy(std::move(tables.emissions));
   fields["alpha"] = to_numpy(std::move(tables.alpha));
   fields["beta"] = to_numpy(std::move(tables.beta));
   fields["gamma"] = to_numpy(std::move(tables.gamma));
@@ -98,6 +109,10 @@ void bind_hmm(nb::module_& module) {
       .value("viterbi", DecodeMethod::viterbi)
       .value("posterior", DecodeMethod::posterior);
 
+  nb::enum_<ResidualKind>(module, "ResidualKind")
+      .value("forecast", ResidualKind::forecast)
+      .value("ordinary", ResidualKind::ordinary);
+
   nb::class_<HMM> hmm(module, "HMM");
   hmm.def("__init__", &construct, "start"_a, "transitions"_a, "emission"_a, "states"_a,
           "end"_a.none(), "columns"_a, "characters"_a)
@@ -112,6 +127,10 @@ void bind_hmm(nb::module_& module) {
       .def_prop_ro("free_parameters", &HMM::free_parameters)
       .def("decode", &decode, "x"_a, "method"_a, "threads"_a.none())
       .def("joint", &HMM::joint, releases_gil)
+      .def("residuals", &residuals, "x"_a, "kind"_a, "threads"_a.none())
+      .def("stationary_distribution", &stationary_distribution)
+      .def("expected_durations",
+           [](const HMM& model) { return to_numpy(model.expected_durations()); })
       .def("explain", &explain)
       .def("enumerate_paths", &enumerate_paths)
       .def("sample", &sample, "steps"_a.none(), "seed"_a.none(), "sequences"_a)

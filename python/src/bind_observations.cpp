@@ -47,6 +47,7 @@ void bind_observations(nb::module_& module) {
            [](const Observations& x) {
              return x.is_text() ? nb::object(words_to_list(x)) : numbers_to_numpy(x);
            })
+      .def("columns", [](const Observations& x) { return x.input().columns; })
       .def("with_lengths", &with_lengths)
       .def("with_columns", [](const Observations& x, std::vector<std::string> names) {
         return x.with_input({.columns = std::move(names)});

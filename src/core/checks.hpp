@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <limits>
 #include <string>
 
 #include "core/fail.hpp"
@@ -14,8 +13,10 @@ std::string column_name(const Observations& x, std::size_t column);
 
 void require_data(const Observations& x);
 
-/// The rows that are not wholly missing. It may stop counting once it has `enough`.
-std::size_t observed_rows(const Observations& x,
-                          std::size_t enough = std::numeric_limits<std::size_t>::max());
+/// Those of the rows [first, last) that are not wholly missing.
+std::size_t observed_rows(const Observations& x, std::size_t first, std::size_t last);
+/// Whether any value is there, and whether any is missing.
+bool has_values(const Observations& x);
+bool has_gaps(const Observations& x);
 
 }  // namespace markova::core

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "core/quote.hpp"
 #include "markova/error.hpp"
 
 namespace markova::core {

@@ -71,7 +71,7 @@ void check_names(std::span<const std::string> names, std::string_view what) {
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (!is_utf8(names[i])) fail("{}: name {} is not valid UTF-8", what, i);
     if (!seen.insert(names[i]).second) {
-      fail("{}: '{}' appears twice, but the names must differ", what, names[i]);
+      fail("{}: {} appears twice, but the names must differ", what, quote(names[i]));
     }
   }
 }

@@ -121,7 +121,7 @@ std::string Alphabet::describe() const {
   constexpr std::size_t most_shown = 8;
   std::string list;
   for (std::size_t index = 0; index < std::min(size_, most_shown); ++index) {
-    list += (index == 0 ? "" : ", ") + name(index);
+    list += (index == 0 ? "" : ", ") + core::printable(name(index));
   }
   return size_ > most_shown ? fmt::format("{} and {} more", list, size_ - most_shown) : list;
 }
@@ -214,9 +214,9 @@ std::string SymbolReader::objection(double value, std::string_view noun) const {
     return fmt::format("the code {} is not a whole number from 0 to {}", value,
                        alphabet_.size() - 1);
   }
-  const std::string symbol =
-      x_.is_text() ? fmt::format("'{}'", x_.vocabulary()[static_cast<std::size_t>(value)])
-                   : fmt::format("{}", value);
+  const std::string symbol = x_.is_text()
+                                 ? core::quote(x_.vocabulary()[static_cast<std::size_t>(value)])
+                                 : fmt::format("{}", value);
   return fmt::format("the {0} {1} is not one of the model's {0}s ({2})", noun, symbol,
                      alphabet_.describe());
 }

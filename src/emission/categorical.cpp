@@ -18,7 +18,8 @@ namespace {
 
 // Probabilities are kept by symbol, so that one observation reads one row. A last row of ones
 // stands for a missing value. Statistics are counts in the same places.
-class CategoricalFamily final : public Family {
+class CategoricalFamily final : public Family,
+                                public std::enable_shared_from_this<CategoricalFamily> {
  public:
   CategoricalFamily(std::shared_ptr<const Alphabet> alphabet, Table by_symbol)
       : alphabet_(std::move(alphabet)), by_symbol_(std::move(by_symbol)) {}
@@ -44,7 +45,11 @@ class CategoricalFamily final : public Family {
   std::string_view name() const override { return "categorical"; }
   std::size_t states() const override { return by_symbol_.columns(); }
   std::size_t dimensions() const override { return 1; }
-  std::size_t free_parameters() const override { return stored() - states(); }
+  std::vector<Group> groups() const override {
+    const std::size_t zeros = zeros_.get(
+        [this] { return static_cast<std::size_t>(std::ranges::count(by_symbol_.values(), 0.0)); });
+    return {{"probabilities", stored() - states(), true, zeros}};
+  }
 
   Parameters parameters() const override {
     Parameters list;
@@ -67,6 +72,18 @@ class CategoricalFamily final : public Family {
     return alphabet_->spell(std::move(indices));
   }
 
+  Tails tails(std::size_t /*state*/, std::size_t /*column*/, double /*value*/) const override {
+    core::fail("residuals need numbers, and categorical symbols have no order");
+  }
+
+  double log_prior(const UpdateRules& rules) const override {
+    double sum = 0;
+    for_each_pseudo_count(rules, [&](std::size_t slot, double count) {
+      sum += count * std::log(by_symbol_.values()[slot]);
+    });
+    return sum;
+  }
+
   double sort_key(std::size_t state) const override { return -by_symbol_(0, state); }
 
   std::shared_ptr<const Family> reordered(std::span<const std::size_t> order) const override {
@@ -78,14 +95,22 @@ class CategoricalFamily final : public Family {
   }
 
   std::shared_ptr<const Family> at(std::span<const double> coordinates,
-                                   const UpdateRules& /*rules*/) const override {
+                                   const UpdateRules& rules) const override {
+    if (rules.freezes("probabilities")) return shared_from_this();
     Buffer<double> weights(by_symbol_.values().size());
     core::square(coordinates, weights);
-    return from_counts(std::move(weights), 0);
+    return normalized(std::move(weights));
   }
 
-  // `counts` is laid out like the table. A state with none keeps its probabilities.
-  std::shared_ptr<const Family> from_counts(Buffer<double> counts, double smoothing) const {
+  // `counts` is laid out like the table.
+  std::shared_ptr<const Family> from_counts(Buffer<double> counts, const UpdateRules& rules) const {
+    if (rules.freezes("probabilities")) return shared_from_this();
+    for_each_pseudo_count(rules, [&](std::size_t slot, double count) { counts[slot] += count; });
+    return normalized(std::move(counts));
+  }
+
+  // A state with no count keeps its probabilities.
+  std::shared_ptr<const Family> normalized(Buffer<double> counts) const {
     Table table = by_symbol_.with_values(std::move(counts));
     const std::size_t symbols = alphabet_->size();
     // Rows of a dense table go without their column numbers, so that the loops vectorise.
@@ -100,9 +125,9 @@ class CategoricalFamily final : public Family {
       }
     };
     std::vector<double> factors(states(), 0.0);
-    for_each_count([&](std::size_t j, double count) { factors[j] += count + smoothing; });
+    for_each_count([&](std::size_t j, double count) { factors[j] += count; });
     for (double& factor : factors) factor = factor < least_weight ? 0 : 1 / factor;
-    for_each_count([&](std::size_t j, double& count) { count = (count + smoothing) * factors[j]; });
+    for_each_count([&](std::size_t j, double& count) { count *= factors[j]; });
     if (std::ranges::find(factors, 0.0) != factors.end()) {
       const double* old = by_symbol_.values().data();
       for_each_count([&](std::size_t j, double& count) {
@@ -132,6 +157,18 @@ class CategoricalFamily final : public Family {
  private:
   std::size_t stored() const { return by_symbol_.row_start(alphabet_->size()); }
 
+  // A probability of zero is structure, which no prior changes.
+  template <class Visit>
+  void for_each_pseudo_count(const UpdateRules& rules, Visit visit) const {
+    const PseudoCounts extra = rules.pseudo_counts("probabilities", states(), alphabet_->size());
+    if (!extra.any()) return;
+    std::size_t slot = 0;
+    by_symbol_.for_each([&](std::size_t symbol, std::size_t state, double probability) {
+      if (symbol < alphabet_->size() && probability > 0) visit(slot, extra(state, symbol));
+      ++slot;
+    });
+  }
+
   template <class Function>
   Buffer<double> mapped(Function function) const {
     Buffer<double> values(by_symbol_.values().size());
@@ -159,6 +196,7 @@ class CategoricalFamily final : public Family {
   core::Lazy<Buffer<double>> logarithms_;
   // Empty if flooring changes nothing.
   core::Lazy<Buffer<double>> floored_;
+  core::Lazy<std::size_t> zeros_;
   core::Lazy<core::RowSampler> sampler_;
 };
 
@@ -185,14 +223,15 @@ class CategoricalDensity final : public Density {
   std::size_t statistics_size() const override { return table_.values().size(); }
 
   void accumulate(const Cells& cells, const Block& weights, double* statistics) const override {
-    if (!table_.is_sparse()) return kernels::tally(weights, cells.codes, statistics);
+    if (!table_.is_sparse())
+      return kernels::tally(weights, cells.codes, {statistics, statistics_size()});
     for_each_entry(cells, [&](std::size_t cell, std::size_t state, std::size_t entry) {
       statistics[entry] += weights(state, cell);
     });
   }
 
   Update update(Buffer<double> statistics, const UpdateRules& rules) const override {
-    return {family_.from_counts(std::move(statistics), rules.smoothing)};
+    return {family_.from_counts(std::move(statistics), rules)};
   }
 
  private:
@@ -208,7 +247,7 @@ class CategoricalDensity final : public Density {
   }
 
   void look_up(const double* values, double absent, const Cells& cells, const Block& out) const {
-    if (!table_.is_sparse()) return kernels::look_up(values, cells.codes, out);
+    if (!table_.is_sparse()) return kernels::look_up({values, statistics_size()}, cells.codes, out);
     for (std::size_t j = 0; j < out.rows; ++j) std::fill_n(out.row(j), out.cells, absent);
     for_each_entry(cells, [&](std::size_t cell, std::size_t state, std::size_t entry) {
       out(state, cell) = values[entry];

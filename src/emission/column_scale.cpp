@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/linear_algebra.hpp"
+
 namespace markova::emission {
 namespace {
 
@@ -47,6 +49,34 @@ ColumnScale measure(std::vector<double> values) {
   return scale;
 }
 
+// Looks at the directions from each sampled row to the next, all at one length: far-apart clusters
+// would pass for a line otherwise.
+void find_dependent_columns(const Observations& x, std::vector<ColumnScale>& scales) {
+  const std::size_t columns = scales.size();
+  const std::size_t count = std::min(x.steps() - 1, std::max(sample_size, 4 * columns));
+  std::vector<double> squares(columns * columns, 0.0);
+  std::vector<double> direction(columns);
+  std::size_t used = 0;
+  for (std::size_t k = 0; k < count; ++k) {
+    const std::size_t row = k * (x.steps() - 1) / count;
+    for (std::size_t i = 0; i < columns; ++i)
+      direction[i] = (x.value(row + 1, i) - x.value(row, i)) / scales[i].spread;
+    const double length =
+        std::inner_product(direction.begin(), direction.end(), direction.begin(), 0.0);
+    if (!std::isnormal(length)) continue;
+    ++used;
+    for (std::size_t i = 0; i < columns; ++i) {
+      const double share = direction[i] / length;
+      for (std::size_t j = 0; j <= i; ++j) squares[i * columns + j] += share * direction[j];
+    }
+  }
+  if (used < 2 * columns) return;
+  for (const std::size_t column :
+       core::raise_to_floors(squares, std::vector<double>(columns, 1e-100))) {
+    scales[column].dependent = squares[column * (columns + 1)] > 1e-50;
+  }
+}
+
 }  // namespace
 
 std::vector<ColumnScale> column_scales(const Observations& x) {
@@ -54,6 +84,7 @@ std::vector<ColumnScale> column_scales(const Observations& x) {
   for (std::size_t column = 0; column < x.columns() && !x.is_text(); ++column) {
     scales.push_back(measure(sample_column(x, column)));
   }
+  if (scales.size() > 1 && scales.size() <= 2000) find_dependent_columns(x, scales);
   return scales;
 }
 

@@ -17,6 +17,8 @@ struct ColumnScale {
   /// No fitted variance is smaller. It comes from the gaps between neighbouring values, not from
   /// the total variance, which says nothing of tight states that lie far apart.
   double variance_floor = 1e-12;
+  /// It is a linear function of the columns before it.
+  bool dependent = false;
 };
 
 /// From a fixed sample of the rows; empty for text.

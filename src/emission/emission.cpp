@@ -17,8 +17,13 @@ bool Emission::emits_symbols(std::string_view family) {
 std::string_view Emission::family() const { return family_->name(); }
 std::size_t Emission::states() const { return family_->states(); }
 std::size_t Emission::dimensions() const { return family_->dimensions(); }
-std::size_t Emission::free_parameters() const { return family_->free_parameters(); }
 Parameters Emission::parameters() const { return family_->parameters(); }
+
+std::size_t Emission::free_parameters() const {
+  std::size_t count = 0;
+  for (const emission::Group& group : family_->groups()) count += group.free_parameters;
+  return count;
+}
 
 Parameter Emission::parameter(std::string_view name) const {
   for (auto& [key, value] : parameters()) {

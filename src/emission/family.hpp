@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "core/random.hpp"
-#include "emission/column_scale.hpp"
+#include "emission/rules.hpp"
+#include "emission/tails.hpp"
 #include "kernels/block.hpp"
 #include "markova/emission.hpp"
 #include "markova/results.hpp"
@@ -35,11 +36,14 @@ struct Cells {
 /// A state with less weight than this keeps its parameters: its statistics are mostly rounding.
 inline constexpr double least_weight = 1e-20;
 
-struct UpdateRules {
-  /// One for each column of numeric data.
-  std::vector<ColumnScale> scales = {};
-  /// Added to every count of a symbol.
-  double smoothing = 0;
+/// Parameters that are frozen, or given a prior, together.
+struct Group {
+  std::string_view name;
+  std::size_t free_parameters;
+  /// Its prior is a Dirichlet's concentrations, rather than a Belief.
+  bool is_distribution = false;
+  /// Those of the free parameters that are 0, which a fit cannot move.
+  std::size_t zeros = 0;
 };
 
 /// A spread that was raised to its floor.
@@ -96,13 +100,22 @@ class Family {
   virtual std::string_view name() const = 0;
   virtual std::size_t states() const = 0;
   virtual std::size_t dimensions() const = 0;
-  virtual std::size_t free_parameters() const = 0;
+  virtual std::vector<Group> groups() const = 0;
   virtual Parameters parameters() const = 0;
 
   /// `x` has dimensions() columns, and is text only if the family emits symbols. This family and
   /// `x` must outlive the result.
   virtual std::unique_ptr<Density> bind(const Observations& x) const = 0;
   virtual Observations sample(const Path& states, core::Random& random) const = 0;
+
+  /// Of one column alone. Throws Error if the values have no order.
+  virtual Tails tails(std::size_t state, std::size_t column, double value) const = 0;
+
+  /// The log-density of the prior, up to a constant. Throws Error if the prior does not suit.
+  virtual double log_prior(const UpdateRules& rules) const = 0;
+  /// A state with fewer steps than this can shrink onto them, and gain likelihood that means
+  /// nothing.
+  virtual double least_occupancy() const { return 0; }
 
   /// Fitted states are put in rising order of this.
   virtual double sort_key(std::size_t state) const = 0;

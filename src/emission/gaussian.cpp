@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/linear_algebra.hpp"
 #include "core/shape.hpp"
-#include "emission/cholesky.hpp"
 #include "emission/parameter_reader.hpp"
 
 namespace markova {
@@ -114,10 +114,10 @@ GaussianFamily::GaussianFamily(Covariance type, Array means, Array covariances)
       !std::ranges::all_of(roots_.values(), is_finite)) {
     core::fail("the observations are too large: their variance is past the range of a double");
   }
-  const std::size_t area = has_matrices() ? dimensions() * dimensions() : 1;
+  const std::size_t area = matrix_size() * matrix_size();
   for (std::size_t k = 0; k < roots_.size(); k += area) {
     if (has_matrices()) {
-      if (factorize(roots_.values().subspan(k, area), dimensions())) continue;
+      if (core::factorize(roots_.values().subspan(k, area), dimensions())) continue;
       core::fail("{} is not positive definite", type == Covariance::tied
                                                     ? "covariances"
                                                     : fmt::format("covariances[{}]", k / area));
@@ -145,9 +145,9 @@ std::size_t GaussianFamily::column_of_root(std::size_t k) const {
   return (has_matrices() ? k / dimensions() : k) % dimensions();
 }
 
-std::size_t GaussianFamily::free_parameters() const {
+std::vector<Group> GaussianFamily::groups() const {
   const std::size_t size = covariances_.size();
-  return means_.size() + (has_matrices() ? (size + size / dimensions()) / 2 : size);
+  return {{"means", means_.size()}, {"covariances", (size + size / matrix_size()) / 2}};
 }
 
 Parameters GaussianFamily::parameters() const {
@@ -197,7 +197,7 @@ void GaussianFamily::append_coordinates(const UpdateRules& rules, std::vector<do
 std::shared_ptr<const Family> GaussianFamily::at(std::span<const double> coordinates,
                                                  const UpdateRules& rules) const {
   Array means = means_;
-  for (std::size_t k = 0; k < means.size(); ++k) {
+  for (std::size_t k = 0; k < means.size() && !rules.freezes("means"); ++k) {
     const ColumnScale& scale = rules.scales[k % dimensions()];
     means(k) = scale.centre + coordinates[k] * scale.spread;
   }
@@ -207,48 +207,17 @@ std::shared_ptr<const Family> GaussianFamily::at(std::span<const double> coordin
     if (!(std::abs(roots(k)) < 1e150)) return nullptr;
   }
   Array covariances = roots;
-  const std::size_t size = has_matrices() ? dimensions() : 1;
+  const std::size_t size = matrix_size();
   for (std::size_t k = 0; k < roots.size(); k += size * size) {
-    square_lower(roots.values().subspan(k), size, false, covariances.values().subspan(k));
+    core::square_lower(roots.values().subspan(k), size, false, covariances.values().subspan(k));
   }
   return with(std::move(means), std::move(covariances), rules).family;
 }
 
-Update GaussianFamily::with(Array means, Array covariances, const UpdateRules& rules) const {
-  std::vector<double> floors;
-  floors.reserve(rules.scales.size());
-  for (const ColumnScale& scale : rules.scales) floors.push_back(scale.variance_floor);
-  if (type_ == Covariance::spherical) floors = {std::ranges::min(floors)};
-
-  Update update;
-  const auto note = [&](std::size_t state, std::size_t column) {
-    const std::size_t sharing = type_ == Covariance::tied ? states() : 1;
-    for (std::size_t k = 0; k < sharing; ++k) update.floored.push_back({state + k, column});
-  };
-  for (std::size_t j = 0; j < (type_ == Covariance::tied ? 1 : states()); ++j) {
-    const std::span<double> own = covariances.values().subspan(covariance_index(j));
-    if (has_matrices()) {
-      for (const std::size_t column : raise_to_floors(own, floors)) note(j, column);
-      continue;
-    }
-    for (std::size_t column = 0; column < floors.size(); ++column) {
-      if (own[column] > floors[column]) continue;
-      own[column] = std::max(own[column], floors[column]);
-      note(j, column);
-    }
-  }
-  update.family = std::make_shared<GaussianFamily>(type_, std::move(means), std::move(covariances));
-  return update;
-}
-
-bool recentre_if_far(double weight, double sum, double squares, double variance_floor,
-                     double& centre) {
-  if (weight < least_weight) return false;
-  const double shift = sum / weight;
-  const double variance = std::max(squares / weight - shift * shift, variance_floor);
-  if (!(shift * shift > 1e4 * variance) || centre + shift == centre) return false;
-  centre += shift;
-  return true;
+Tails GaussianFamily::tails(std::size_t state, std::size_t column, double value) const {
+  const std::size_t diagonal = has_matrices() ? column * (dimensions() + 1) : 0;
+  const double variance = covariances_(covariance_index(state, column) + diagonal);
+  return normal_tails((value - means_(state * dimensions() + column)) / std::sqrt(variance));
 }
 
 }  // namespace emission

@@ -9,6 +9,20 @@ namespace markova::emission {
 
 enum class Covariance : std::uint8_t { full, diagonal, spherical, tied };
 
+class GaussianFamily;
+
+/// What the data says, before any prior.
+struct Moments {
+  /// No weight, at the present means.
+  explicit Moments(const GaussianFamily& family);
+
+  /// Both in the shape of the means.
+  Array weights;
+  Array means;
+  /// About those means, in the shape of the covariances.
+  Array squares;
+};
+
 /// Gaussian parameters, shared by the two densities: one for independent columns
 /// (gaussian_diagonal.cpp) and one for correlated columns (gaussian_full.cpp).
 class GaussianFamily final : public Family {
@@ -19,7 +33,12 @@ class GaussianFamily final : public Family {
   std::string_view name() const override { return "gaussian"; }
   std::size_t states() const override { return means_.shape()[0]; }
   std::size_t dimensions() const override { return means_.size() / states(); }
-  std::size_t free_parameters() const override;
+  std::vector<Group> groups() const override;
+  double log_prior(const UpdateRules& rules) const override;
+  Tails tails(std::size_t state, std::size_t column, double value) const override;
+  double least_occupancy() const override {
+    return type_ == Covariance::tied ? 0 : static_cast<double>(matrix_size()) + 3;
+  }
   Parameters parameters() const override;
   std::unique_ptr<Density> bind(const Observations& x) const override;
   Observations sample(const Path& path, core::Random& random) const override;
@@ -35,15 +54,17 @@ class GaussianFamily final : public Family {
 
   /// Whether covariances() holds D x D matrices rather than variances.
   bool has_matrices() const;
+  std::size_t matrix_size() const { return has_matrices() ? dimensions() : 1; }
   /// Where the matrix of a state, or the variance of one of its columns, is in covariances().
   std::size_t covariance_index(std::size_t state, std::size_t column = 0) const;
   /// Laid out like covariances(): standard deviations, or lower Cholesky factors.
   const Array& roots() const { return roots_; }
 
-  /// The same type with other parameters, the covariances raised to their floors.
-  Update with(Array means, Array covariances, const UpdateRules& rules) const;
+  Update updated(Moments moments, const UpdateRules& rules) const;
 
  private:
+  /// The same type with other parameters, the covariances raised to their floors.
+  Update with(Array means, Array covariances, const UpdateRules& rules) const;
   /// The column whose units the k-th value of roots() has.
   std::size_t column_of_root(std::size_t k) const;
 

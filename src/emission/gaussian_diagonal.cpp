@@ -49,23 +49,16 @@ class DiagonalDensity final : public Density {
   }
 
   Update update(Buffer<double> statistics, const UpdateRules& rules) const override {
-    Array means = family_.means();
-    Array variances = family_.covariances();
-    // Columns or states that share a variance pool their squares.
-    std::vector<double> weights(variances.size(), 0.0);
-    std::vector<double> squares(variances.size(), 0.0);
-    for (std::size_t k = 0; k < means.size(); ++k) {
+    Moments moments(family_);
+    for (std::size_t k = 0; k < centres_.size(); ++k) {
       const double weight = statistics[3 * k];
       if (weight < least_weight) continue;
       const double shift = statistics[3 * k + 1] / weight;
-      means(k) = centres_(k) + shift;
-      weights[variance_index(k)] += weight;
-      squares[variance_index(k)] += statistics[3 * k + 2] - weight * shift * shift;
+      moments.weights(k) = weight;
+      moments.means(k) = centres_(k) + shift;
+      moments.squares(variance_index(k)) += statistics[3 * k + 2] - weight * shift * shift;
     }
-    for (std::size_t k = 0; k < variances.size(); ++k) {
-      if (weights[k] > 0) variances(k) = squares[k] / weights[k];
-    }
-    return family_.with(std::move(means), std::move(variances), rules);
+    return family_.updated(std::move(moments), rules);
   }
 
  private:

@@ -1,13 +1,12 @@
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cmath>
 #include <numbers>
+#include <optional>
 #include <utility>
 
-#include "core/lazy.hpp"
+#include "core/linear_algebra.hpp"
 #include "core/shape.hpp"
-#include "emission/cholesky.hpp"
 #include "emission/gaussian.hpp"
 #include "emission/gaussian_gaps.hpp"
 #include "kernels/densities.hpp"
@@ -26,16 +25,19 @@ class FullDensity final : public Density {
   explicit FullDensity(const GaussianFamily& family)
       : family_(family),
         size_(family.dimensions()),
-        centres_(family.means()),
+        origins_(family.means()),
+        shifts_(Array::filled(origins_.shape(), 0.0)),
         whiteners_(family.roots()) {
     for (std::size_t first = 0; first < whiteners_.size(); first += size_ * size_) {
       const std::span<double> whitener = whiteners_.values().subspan(first, size_ * size_);
-      invert_lower(whitener, size_);
+      core::invert_lower(whitener, size_);
       for (double& value : whitener) value /= std::numbers::sqrt2;
       double& peak = peaks_.emplace_back(0);
       for (std::size_t i = 0; i < size_; ++i)
         peak += std::log(whitener[i * size_ + i] * std::numbers::inv_sqrtpi);
     }
+    share_origin_if_close();
+    centres_ = origins_;
   }
 
   double cost() const override {
@@ -44,41 +46,59 @@ class FullDensity final : public Density {
   std::size_t scratch_rows() const override { return 2 * (size_ + 1) + 1; }
 
   void log_likelihoods(const Cells& cells, const Block& out) const override {
+    const Gaps gaps(cells, gap_patterns_);
+    const auto score = [&](std::size_t j, const Block& z, std::size_t first_cell) {
+      kernels::triangular_quadratic(z, whiteners_.data() + family_.covariance_index(j),
+                                    shifts_.row(j).data(), peaks_[matrix_of(j)],
+                                    out.row(j) + first_cell);
+    };
+    if (shares_origin_ && gaps.empty()) {
+      // A few cells at a time, so that they stay in the first-level cache for all states.
+      constexpr std::size_t part = 2 * kernels::max_lanes;
+      for (std::size_t first = 0; first < out.cells; first += part) {
+        const std::size_t count = std::min(part, out.cells - first);
+        const Block z{cells.scratch.data, size_, count, count};
+        kernels::subtract_centre({cells.values.data + first, size_, count, cells.values.stride},
+                                 origins_.data(), z);
+        for (std::size_t j = 0; j < out.rows; ++j) score(j, z, first);
+      }
+      return;
+    }
     const Block z = cells.scratch.slice(0, size_);
-    Gaps gaps(cells);
     for (std::size_t j = 0; j < out.rows; ++j) {
-      const std::span<const double> mean = family_.means().row(j);
-      const std::size_t first = family_.covariance_index(j);
-      kernels::subtract_centre(cells.values, mean.data(), z);
-      if (!gaps.empty()) gaps.fill(half_precision(j), mean, mean, z);
-      kernels::triangular_quadratic(z, whiteners_.data() + first, peaks_[first / (size_ * size_)],
-                                    out.row(j));
-      gaps.correct(out.row(j));
+      kernels::subtract_centre(cells.values, origins_.row(j).data(), z);
+      gaps.fill(matrix_of(j), family_.means().row(j), origins_.row(j), z);
+      score(j, z, 0);
+      gaps.correct(matrix_of(j), out.row(j));
     }
   }
 
   std::size_t statistics_size() const override {
     return family_.states() * (size_ + 1) * (size_ + 1);
   }
-  bool imputes() const override { return met_gaps_; }
+  bool imputes() const override { return gap_patterns_.any(); }
 
   void accumulate(const Cells& cells, const Block& weights, double* statistics) const override {
     double* own_weights = cells.scratch.row(2 * (size_ + 1));
-    Gaps gaps(cells);
-    if (!gaps.empty()) met_gaps_ = true;
+    const Gaps gaps(cells, gap_patterns_);
+    // The state whose centre the whole of z is taken from, if there is one.
+    std::optional<std::size_t> centred;
     for (std::size_t j = 0; j < weights.rows; ++j) {
       double* sums = statistics + place(j, 0, 0);
       Block z = cells.scratch.slice(0, size_ + 1);
       const double weight_so_far = statistics[place(j, size_, size_)];
-      if (!gaps.empty() ||
-          !pick_weighty(cells.values, j, weights.row(j), weight_so_far, z, own_weights)) {
-        kernels::subtract_centre(cells.values, centres_.row(j).data(), z);
+      if (gaps.empty() &&
+          pick_weighty(cells.values, j, weights.row(j), weight_so_far, z, own_weights)) {
+        centred.reset();
+      } else {
+        if (!centred || !std::ranges::equal(centres_.row(j), centres_.row(*centred))) {
+          kernels::subtract_centre(cells.values, centres_.row(j).data(), z);
+        }
+        centred = j;
         std::copy_n(weights.row(j), z.cells, own_weights);
       }
-      if (!gaps.empty()) {
-        gaps.fill(half_precision(j), family_.means().row(j), centres_.row(j), z);
-        gaps.add_uncertainty(own_weights, sums, size_ + 1);
-      }
+      gaps.fill(matrix_of(j), family_.means().row(j), centres_.row(j), z);
+      gaps.add_uncertainty(matrix_of(j), own_weights, sums, size_ + 1);
       if (z.cells == 0) continue;
       std::fill_n(z.row(size_), z.cells, 1.0);
       Block weighted = cells.scratch.slice(size_ + 1, size_ + 1);
@@ -101,31 +121,22 @@ class FullDensity final : public Density {
   }
 
   Update update(Buffer<double> statistics, const UpdateRules& rules) const override {
-    Array means = family_.means();
-    Array covariances = family_.covariances();
-    // Tied states pool their squares.
-    std::vector<double> weights(peaks_.size(), 0.0);
-    std::vector<double> squares(covariances.size(), 0.0);
+    Moments moments(family_);
     for (std::size_t j = 0; j < family_.states(); ++j) {
       const double* sums = &statistics[place(j, size_, 0)];
       const double weight = sums[size_];
       if (weight < least_weight) continue;
-      const std::size_t first = family_.covariance_index(j);
-      weights[first / (size_ * size_)] += weight;
+      double* squares = moments.squares.data() + family_.covariance_index(j);
       for (std::size_t i = 0; i < size_; ++i) {
-        means(j, i) = centres_(j, i) + sums[i] / weight;
+        moments.weights(j, i) = weight;
+        moments.means(j, i) = centres_(j, i) + sums[i] / weight;
         for (std::size_t k = 0; k <= i; ++k) {
-          squares[first + i * size_ + k] +=
-              statistics[place(j, i, k)] - sums[i] * (sums[k] / weight);
-          squares[first + k * size_ + i] = squares[first + i * size_ + k];
+          squares[i * size_ + k] += statistics[place(j, i, k)] - sums[i] * (sums[k] / weight);
+          squares[k * size_ + i] = squares[i * size_ + k];
         }
       }
     }
-    for (std::size_t k = 0; k < covariances.size(); ++k) {
-      const double weight = weights[k / (size_ * size_)];
-      if (weight > 0) covariances(k) = squares[k] / weight;
-    }
-    return family_.with(std::move(means), std::move(covariances), rules);
+    return family_.updated(std::move(moments), rules);
   }
 
  private:
@@ -133,17 +144,27 @@ class FullDensity final : public Density {
     return (state * (size_ + 1) + i) * (size_ + 1) + k;
   }
 
-  std::span<const double> half_precision(std::size_t state) const {
-    const Array& all = half_precisions_.get([this] {
-      Array squares = whiteners_;
-      for (std::size_t first = 0; first < squares.size(); first += size_ * size_) {
-        square_lower(whiteners_.values().subspan(first), size_, true,
-                     squares.values().subspan(first));
+  // If all states are within some tens of deviations of one mean, the data is taken from that mean
+  // once, at a cost of under two digits, and not from each state's in turn.
+  void share_origin_if_close() {
+    Array shifts = shifts_;
+    for (std::size_t k = 0; k < shifts.size(); ++k) {
+      const std::size_t state = k / size_;
+      const double* row = whiteners_.data() + family_.covariance_index(state) + k % size_ * size_;
+      double reach = 0;
+      for (std::size_t i = 0; i <= k % size_; ++i) {
+        const double term = row[i] * (origins_(0, i) - origins_(state, i));
+        shifts(k) += term;
+        reach += std::abs(term);
       }
-      return squares;
-    });
-    return all.values().subspan(family_.covariance_index(state), size_ * size_);
+      if (!(reach < 20)) return;
+    }
+    shifts_ = std::move(shifts);
+    for (std::size_t k = size_; k < origins_.size(); ++k) origins_(k) = origins_(k % size_);
+    shares_origin_ = true;
   }
+
+  std::size_t matrix_of(std::size_t state) const { return peaks_.size() == 1 ? 0 : state; }
 
   // With many columns, states are far apart and most weights are below the rounding of the state's
   // total. If so, packs the other cells into z and `picked_weights`, and shortens z.
@@ -171,12 +192,15 @@ class FullDensity final : public Density {
 
   const GaussianFamily& family_;
   std::size_t size_;
+  // Densities are found from W (x - origin) + shift, and moments are taken about the centre.
+  Array origins_;
+  Array shifts_;
+  bool shares_origin_ = false;
   Array centres_;
   // For each matrix: W with W' W = P / 2, and the log-density at the mean.
   Array whiteners_;
   std::vector<double> peaks_;
-  core::Lazy<Array> half_precisions_;
-  mutable std::atomic<bool> met_gaps_ = false;
+  GapPatterns gap_patterns_{whiteners_, size_};
 };
 
 }  // namespace

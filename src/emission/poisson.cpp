@@ -61,7 +61,7 @@ class PoissonFamily final : public Family {
   std::string_view name() const override { return "poisson"; }
   std::size_t states() const override { return rates_.shape()[0]; }
   std::size_t dimensions() const override { return rates_.size() / states(); }
-  std::size_t free_parameters() const override { return rates_.size(); }
+  std::vector<Group> groups() const override { return {{"rates", rates_.size()}}; }
   Parameters parameters() const override { return {{"rates", rates_}}; }
   std::unique_ptr<Density> bind(const Observations& x) const override;
 
@@ -76,6 +76,21 @@ class PoissonFamily final : public Family {
     return core::own(std::move(counts), NumberType::int64, path.size(), dimensions());
   }
 
+  Tails tails(std::size_t state, std::size_t column, double count) const override {
+    const double rate = rates_.row(state)[column];
+    return poisson_tails(count, rate, log_probability(count, rate));
+  }
+
+  double log_prior(const UpdateRules& rules) const override {
+    const Belief belief = rules.belief("rates", rates_.shape());
+    double sum = 0;
+    for (std::size_t k = 0; k < rates_.size(); ++k) {
+      if (belief.values(k) < 0) core::fail("the prior 'rates' must not be negative");
+      sum += (belief.values(k) > 0 ? belief.values(k) * std::log(rates_(k)) : 0) - rates_(k);
+    }
+    return belief.weight * sum;
+  }
+
   double sort_key(std::size_t state) const override { return rates_.row(state)[0]; }
   std::shared_ptr<const Family> reordered(std::span<const std::size_t> order) const override {
     return std::make_shared<PoissonFamily>(reorder_rows(rates_, order));
@@ -88,7 +103,7 @@ class PoissonFamily final : public Family {
   std::shared_ptr<const Family> at(std::span<const double> coordinates,
                                    const UpdateRules& rules) const override {
     Array rates = rates_;
-    for (std::size_t k = 0; k < rates.size(); ++k) {
+    for (std::size_t k = 0; k < rates.size() && !rules.freezes("rates"); ++k) {
       rates(k) = coordinates[k] * coordinates[k] * unit(rules, k);
       if (!(rates(k) <= largest_count)) return nullptr;
     }
@@ -152,10 +167,13 @@ class PoissonDensity final : public Density {
     kernels::add_moments(cells.values, cells.missing, weights, zeros_.data(), statistics);
   }
 
-  Update update(Buffer<double> statistics, const UpdateRules& /*rules*/) const override {
+  Update update(Buffer<double> statistics, const UpdateRules& rules) const override {
+    const Belief belief = rules.belief("rates", rates_.shape());
     Array rates = rates_;
-    for (std::size_t k = 0; k < rates.size(); ++k) {
-      if (statistics[3 * k] >= least_weight) rates(k) = statistics[3 * k + 1] / statistics[3 * k];
+    for (std::size_t k = 0; k < rates.size() && !rules.freezes("rates"); ++k) {
+      const double weight = statistics[3 * k] + belief.weight;
+      if (weight >= least_weight)
+        rates(k) = (statistics[3 * k + 1] + belief.weight * belief.values(k)) / weight;
     }
     return {std::make_shared<PoissonFamily>(std::move(rates))};
   }

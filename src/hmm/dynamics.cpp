@@ -123,4 +123,17 @@ const Table& Dynamics::log_transitions() const {
   });
 }
 
+Table with_outside_state(const Dynamics& dynamics) {
+  const std::size_t states = dynamics.states();
+  std::vector<Table::Entry> entries;
+  dynamics.transitions().for_each([&](std::size_t i, std::size_t j, double probability) {
+    if (probability > 0) entries.push_back({i, j, probability});
+  });
+  for (std::size_t j = 0; j < states; ++j) {
+    entries.push_back({states, j, dynamics.start()(j)});
+    if (const auto& end = dynamics.end()) entries.push_back({j, states, (*end)(j)});
+  }
+  return Table::sparse(states + 1, states + 1, std::move(entries));
+}
+
 }  // namespace markova::hmm

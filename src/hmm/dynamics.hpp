@@ -79,4 +79,7 @@ class Dynamics {
   core::Lazy<Table> log_transitions_;
 };
 
+/// The transitions with one more state, which every sequence comes from and ends in.
+Table with_outside_state(const Dynamics& dynamics);
+
 }  // namespace markova::hmm

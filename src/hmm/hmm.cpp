@@ -6,6 +6,7 @@
 #include "core/checks.hpp"
 #include "core/probability.hpp"
 #include "core/shape.hpp"
+#include "hmm/checking.hpp"
 #include "hmm/engine/engine.hpp"
 #include "hmm/inference.hpp"
 #include "hmm/model.hpp"
@@ -134,7 +135,7 @@ Array HMM::backward(const Observations& x, const RunOptions& options) const {
 
 Table HMM::expected_transitions(const Observations& x, const RunOptions& options) const {
   return transitions().with_values(
-      hmm::expected_statistics(*Bound(*model_, x, options.threads), false).transitions);
+      hmm::expected_statistics(*Bound(*model_, x, options.threads), {}, false).transitions);
 }
 
 double HMM::joint(const Observations& x, const Observations& states) const {
@@ -144,6 +145,17 @@ double HMM::joint(const Observations& x, const Observations& states) const {
                         ? hmm::read_labels(emission::Alphabet(model_->states), states, x)
                         : hmm::read_labels(emission::Alphabet(state_count()), states, x);
   return hmm::total(hmm::joint_scores(*bound, path));
+}
+
+Array HMM::stationary_distribution() const {
+  return hmm::stationary_distribution(*model_->dynamics);
+}
+
+Array HMM::expected_durations() const { return hmm::expected_durations(*model_->dynamics); }
+
+Array HMM::residuals(const Observations& x, const ResidualOptions& options) const {
+  return hmm::residuals(*Bound(*model_, x, options.threads), *emission().implementation(),
+                        options.kind);
 }
 
 Explanation HMM::explain(const Observations& x) const {

@@ -5,7 +5,7 @@
 
 namespace markova::hmm {
 
-/// T x N, for Pass::filter, smooth or log_alpha.
+/// T x N, for Pass::filter, smooth, log_alpha or log_prediction.
 Array state_table(const Problem& problem, Pass pass);
 Array log_beta(const Problem& problem);
 

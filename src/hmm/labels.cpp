@@ -6,15 +6,15 @@
 namespace markova::hmm {
 
 Path read_labels(const emission::Alphabet& states, const Observations& labels,
-                 const Observations& x) {
-  if (labels.columns() != 1) core::fail("the states must be one column, not {}", labels.columns());
+                 const Observations& x, bool allow_gaps) {
+  if (labels.columns() != 1) core::fail("the labels must be one column, not {}", labels.columns());
   if (labels.steps() != x.steps()) {
-    core::fail("there are {} states for {} observations, but each needs one", labels.steps(),
-               x.steps());
+    core::fail("there are {} labels for {} observations, but each step needs its state",
+               labels.steps(), x.steps());
   }
   if (labels.sequences() > 1 && !std::ranges::equal(labels.boundaries(), x.boundaries())) {
     const auto differs = std::ranges::mismatch(labels.boundaries(), x.boundaries()).in1;
-    core::fail("the states and the observations differ in the length of sequence {}",
+    core::fail("the labels and the observations differ in the length of sequence {}",
                differs - labels.boundaries().begin() - 1);
   }
   const emission::SymbolReader reader(states, labels);
@@ -24,8 +24,9 @@ Path read_labels(const emission::Alphabet& states, const Observations& labels,
     path[row] = reader.find(label);
     if (path[row] == emission::Alphabet::unknown)
       core::fail("{}: {}", x.locate(row), reader.objection(label, "state"));
-    if (static_cast<std::size_t>(path[row]) == states.size())
-      core::fail("{}: the state is missing", x.locate(row));
+    if (static_cast<std::size_t>(path[row]) < states.size()) continue;
+    if (!allow_gaps) core::fail("{}: the state is missing", x.locate(row));
+    path[row] = -1;
   }
   return path;
 }

@@ -3,7 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "core/random.hpp"
 #include "emission/alphabet.hpp"
+#include "emission/family.hpp"
 #include "hmm/dynamics.hpp"
 #include "markova/emission.hpp"
 #include "markova/results.hpp"
@@ -18,9 +20,18 @@ struct Model {
   InputFormat input;
 };
 
-/// The index in `states` of each label, which are as many as the rows of `x`. None may be missing.
+/// Every parameter that a fit can move, by name. Of a sparse table, the stored values.
+std::vector<std::pair<std::string, Array>> numeric_parameters(const Dynamics& dynamics,
+                                                              const emission::Family& family);
+
+/// The index in `states` of each label, which are as many as the rows of `x`. With `allow_gaps`, a
+/// missing one is -1.
 Path read_labels(const emission::Alphabet& states, const Observations& labels,
-                 const Observations& x);
+                 const Observations& x, bool allow_gaps = false);
+
+/// A sequence for each of `lengths`, which become shorter where the model ends first.
+Path sample_states(const Dynamics& dynamics, std::span<std::size_t> lengths, std::size_t columns,
+                   core::Random& random);
 
 Sample sample(const Model& model, std::size_t steps, std::size_t sequences, std::uint64_t seed);
 

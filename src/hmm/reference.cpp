@@ -176,6 +176,7 @@ Explanation reference_tables(const Dynamics& dynamics, const Array& b) {
 
 Explanation explain(const Dynamics& dynamics, const Array& b) {
   Explanation tables = reference_tables(dynamics, b);
+  tables.emissions = b;
   for (double* probability : {&tables.probability, &tables.path_probability}) {
     const double logarithm = std::exchange(*probability, std::exp(*probability));
     if (!std::isnormal(*probability)) {
@@ -186,7 +187,7 @@ Explanation explain(const Dynamics& dynamics, const Array& b) {
           logarithm);
     }
   }
-  for (Array* table : {&tables.alpha, &tables.beta, &tables.delta}) {
+  for (Array* table : {&tables.emissions, &tables.alpha, &tables.beta, &tables.delta}) {
     for (double& value : table->values()) value = std::exp(value);
   }
   return tables;

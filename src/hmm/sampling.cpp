@@ -1,3 +1,4 @@
+#include <numeric>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -8,47 +9,42 @@
 namespace markova::hmm {
 namespace {
 
-// A row for each state and a last one for the start; a last column for the end.
-Table all_moves(const Dynamics& dynamics) {
-  const std::size_t states = dynamics.states();
-  std::vector<Table::Entry> entries;
-  dynamics.transitions().for_each([&](std::size_t i, std::size_t j, double probability) {
-    if (probability > 0) entries.push_back({i, j, probability});
-  });
-  for (std::size_t j = 0; j < states; ++j) {
-    entries.push_back({states, j, dynamics.start()(j)});
-    if (const auto& end = dynamics.end()) entries.push_back({j, states, (*end)(j)});
-  }
-  return Table::sparse(states + 1, states + 1, std::move(entries));
+constexpr std::size_t most_values = std::size_t{1} << 31;
+
+[[noreturn]] void refuse_size() {
+  core::fail("a sample may hold at most {} values; draw several with different seeds", most_values);
 }
 
 }  // namespace
 
-Sample sample(const Model& model, std::size_t steps, std::size_t sequences, std::uint64_t seed) {
-  constexpr std::size_t most_values = std::size_t{1} << 31;
-  const Dynamics& dynamics = *model.dynamics;
-  if (steps == 0 || sequences == 0) core::fail("a sample needs at least one sequence and one step");
-  const std::size_t most_steps = most_values / model.emission.dimensions();
-  const auto refuse = [&] {
-    core::fail("a sample may hold at most {} values; draw several with different seeds",
-               most_values);
-  };
-  // With end probabilities, `steps` is only a cap.
-  if ((dynamics.end() ? 1 : steps) > most_steps / sequences) refuse();
-
-  const core::RowSampler moves(all_moves(dynamics));
+Path sample_states(const Dynamics& dynamics, std::span<std::size_t> lengths, std::size_t columns,
+                   core::Random& random) {
+  const core::RowSampler moves(with_outside_state(dynamics));
   const std::size_t outside = dynamics.states();
-  core::Random random(seed);
+  const std::size_t most_steps = most_values / columns;
   Path path;
-  std::vector<std::size_t> lengths(sequences, 0);
-  path.reserve(dynamics.end() ? sequences : steps * sequences);
+  path.reserve(dynamics.end() ? lengths.size() : std::reduce(lengths.begin(), lengths.end()));
   for (std::size_t& length : lengths) {
-    for (std::size_t state = outside;
-         length < steps && (state = moves.draw(state, random)) != outside; ++length) {
-      if (path.size() == most_steps) refuse();
+    const std::size_t most = std::exchange(length, 0);
+    for (std::size_t state = outside; length < most; ++length) {
+      state = moves.draw(state, random);
+      if (state == outside) break;
+      if (path.size() == most_steps) refuse_size();
       path.push_back(static_cast<std::int32_t>(state));
     }
   }
+  return path;
+}
+
+Sample sample(const Model& model, std::size_t steps, std::size_t sequences, std::uint64_t seed) {
+  if (steps == 0 || sequences == 0) core::fail("a sample needs at least one sequence and one step");
+  const std::size_t columns = model.emission.dimensions();
+  // With end probabilities, `steps` is only a cap.
+  if ((model.dynamics->end() ? 1 : steps) > most_values / columns / sequences) refuse_size();
+
+  core::Random random(seed);
+  std::vector<std::size_t> lengths(sequences, steps);
+  Path path = sample_states(*model.dynamics, lengths, columns, random);
   const Observations observations = model.emission.implementation()->sample(path, random);
   return {observations.with_lengths(lengths).with_input(model.input), std::move(path)};
 }

@@ -98,14 +98,16 @@ void subtract_centre(const Block& x, const double* centre, const Block& out) {
   }
 }
 
-void triangular_quadratic(const Block& z, const double* lower, double peak, double* out) {
+void triangular_quadratic(const Block& z, const double* lower, const double* shifts, double peak,
+                          double* out) {
   const size_t size = z.rows;
   for (size_t cell = 0; cell < z.cells; cell += Abreast::lanes) {
     PerVector<Abreast> total(peak);
     for_each_tile<5>(size, [&](size_t top, auto tile) MARKOVA_LAMBDA {
       Vector sums[tile][vectors];
-      for_each_state<Abreast>(
-          tile, [&](size_t k, size_t v) MARKOVA_LAMBDA { sums[k][v] = hn::Zero(full); });
+      for_each_state<Abreast>(tile, [&](size_t k, size_t v) MARKOVA_LAMBDA {
+        sums[k][v] = hn::Set(full, shifts[top + k]);
+      });
       const auto add_column = [&](size_t column, size_t first_row) MARKOVA_LAMBDA {
         PerVector<Abreast> values(z.row(column) + cell);
         for_each_state<Abreast>(tile, [&](size_t k, size_t v) MARKOVA_LAMBDA {
@@ -152,8 +154,9 @@ void subtract_centre(const Block& x, const double* centre, const Block& out) {
 }
 
 HWY_EXPORT(triangular_quadratic);
-void triangular_quadratic(const Block& z, const double* lower, double peak, double* out) {
-  HWY_DYNAMIC_DISPATCH(triangular_quadratic)(z, lower, peak, out);
+void triangular_quadratic(const Block& z, const double* lower, const double* shifts, double peak,
+                          double* out) {
+  HWY_DYNAMIC_DISPATCH(triangular_quadratic)(z, lower, shifts, peak, out);
 }
 
 }  // namespace markova::kernels

@@ -20,8 +20,9 @@ void linear_form(const Block& x, const double* slopes, const double* intercepts,
 /// out(d) = x(d) - centre[d].
 void subtract_centre(const Block& x, const double* centre, const Block& out);
 
-/// out = peak - |lower * z|^2 for each cell, or -inf on overflow. `lower` is D x D, row-major, and
-/// its upper triangle is not read.
-void triangular_quadratic(const Block& z, const double* lower, double peak, double* out);
+/// out = peak - |lower * z + shifts|^2 for each cell, or -inf on overflow. `lower` is D x D,
+/// row-major, and its upper triangle is not read.
+void triangular_quadratic(const Block& z, const double* lower, const double* shifts, double peak,
+                          double* out);
 
 }  // namespace markova::kernels

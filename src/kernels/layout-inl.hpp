@@ -75,13 +75,17 @@ struct Across {
 
   // The last group repeats the last row for the states that it lacks.
   static HWY_INLINE V load_cell(const Block& block, size_t j, size_t cell, size_t /*v*/) {
-    return load_rows(full, block.row(j * width) + cell, block.stride, 0,
-                     block.rows - 1 - j * width);
+    const double* from = block.row(j * width) + cell;
+    if (HWY_LIKELY((j + 1) * width <= block.rows))
+      return load_rows(full, from, block.stride, 0, width);
+    return load_rows(full, from, block.stride, 0, block.rows - 1 - j * width);
   }
   static HWY_INLINE void store_cell(V values, const Block& block, size_t j, size_t cell,
                                     size_t /*v*/) {
-    store_rows(full, values, block.row(j * width) + cell, block.stride, 0,
-               block.rows - 1 - j * width);
+    double* to = block.row(j * width) + cell;
+    if (HWY_LIKELY((j + 1) * width <= block.rows))
+      return store_rows(full, values, to, block.stride, 0, width);
+    store_rows(full, values, to, block.stride, 0, block.rows - 1 - j * width);
   }
 
   static HWY_INLINE V load_lanes(const double* from, size_t /*v*/) { return hn::Set(full, *from); }
@@ -210,31 +214,6 @@ class StateVector<L, Count<kStates>> {
   StateVector<L> memory_;
   typename L::V values_[kStates][L::vectors];
 };
-
-/// Replaces each value of `block` with `convert(value, top, its index)`, where top is the largest
-/// in its cell, but never -inf. `tops` receives those.
-template <class Convert>
-HWY_INLINE void convert_below_top(const Block block, double* tops, Convert convert) {
-  with_small_count(block.rows, [&](auto states) MARKOVA_LAMBDA {
-    for (size_t cell = 0; cell < block.cells; cell += Abreast::lanes) {
-      PerVector<Abreast> top(lowest_finite);
-      for_each_state<Abreast>(states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
-        top[v] = hn::Max(top[v], Abreast::load_cell(block, j, cell, v));
-      });
-      top.store(tops + cell);
-    }
-  });
-  for (size_t j = 0; j < block.rows; ++j) {
-    for (size_t cell = 0; cell < block.cells; cell += Abreast::lanes) {
-      for_each_vector<Abreast>([&](size_t v) MARKOVA_LAMBDA {
-        const size_t index = j * block.stride + cell + v * width;
-        const Vector top = Abreast::load_lanes(tops + cell, v);
-        hn::Store(convert(hn::Load(full, block.data + index), top, index), full,
-                  block.data + index);
-      });
-    }
-  }
-}
 
 }  // namespace markova::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

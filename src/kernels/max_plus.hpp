@@ -19,10 +19,7 @@ inline double on_grid(double score) {
   return (score + far) - far;
 }
 
-/// Rounds the log-likelihoods in planes.first, and moves the largest of each cell to 0.
-void prepare(const Planes& planes);
-
-/// planes.first becomes delta. state.shift is not used.
+/// The log-likelihoods in planes.first become delta. planes.offsets and state.shift are not used.
 void forward(const Moves& into, const Planes& planes, const Steps& steps,
              const ForwardState& state);
 

@@ -38,11 +38,24 @@ struct MaxSum {
   }
 };
 
+// One step's share of the next block's planes. A product has time to spare for fetching it, and the
+// passes over the block would otherwise wait for memory.
+struct Upcoming {
+  Upcoming(const Planes& planes, size_t cell) {
+    if (planes.upcoming == nullptr) return;
+    const size_t share = cell * planes.first.rows;
+    rows[0] = planes.upcoming + share;
+    if (planes.second.data != planes.first.data)
+      rows[1] = rows[0] + (planes.second.data - planes.first.data);
+  }
+  const double* rows[2] = {};
+};
+
 // A tile of outputs for all lanes stays in registers while the inputs go by, as in a matrix
 // product.
 template <class Ring>
 HWY_NOINLINE void dense_product(Abreast /*layout*/, const Moves& moves, const double* in,
-                                double* out) {
+                                double* out, const Upcoming upcoming) {
   constexpr size_t vectors = Abreast::vectors;
   const size_t states = moves.states;
   const size_t stride = dense_stride(states);
@@ -53,6 +66,11 @@ HWY_NOINLINE void dense_product(Abreast /*layout*/, const Moves& moves, const do
     MARKOVA_UNROLL
     for (size_t k = 0; k < kTile * vectors; ++k) {
       sums[k / vectors][k % vectors] = hn::Set(full, Ring::zero);
+    }
+    for (const double* rows : upcoming.rows) {
+      if (rows == nullptr) break;
+      for (size_t k = 0; k < kTile * Abreast::lanes; k += 8)
+        __builtin_prefetch(rows + j * Abreast::lanes + k, 0, 2);
     }
     for (size_t i = 0; i < states; ++i) {
       Vector inputs[vectors];
@@ -78,7 +96,7 @@ HWY_NOINLINE void dense_product(Abreast /*layout*/, const Moves& moves, const do
 // One stretch fills its vectors with outputs. Inputs go in bands, few enough to be prefetched.
 template <class Ring>
 HWY_NOINLINE void dense_product(Across /*layout*/, const Moves& moves, const double* in,
-                                double* out) {
+                                double* out, const Upcoming /*upcoming*/) {
   const size_t states = moves.states;
   const size_t stride = dense_stride(states);
   const double* matrix = moves.by_input;
@@ -122,9 +140,10 @@ HWY_INLINE void sparse_product(const Moves& moves, const double* in, const State
 }
 
 template <class Ring, class L>
-HWY_INLINE void multiply(const Moves& moves, const StateVector<L>& in, StateVector<L>& out) {
+HWY_INLINE void multiply(const Moves& moves, const StateVector<L>& in, StateVector<L>& out,
+                         const Planes& planes, size_t cell) {
   if (moves.by_output != nullptr) {
-    dense_product<Ring>(L(), moves, in.data(), out.data());
+    dense_product<Ring>(L(), moves, in.data(), out.data(), Upcoming(planes, cell));
   } else {
     sparse_product<Ring>(moves, in.data(), out);
   }
@@ -132,7 +151,8 @@ HWY_INLINE void multiply(const Moves& moves, const StateVector<L>& in, StateVect
 
 template <class Ring, class L, size_t kStates>
 HWY_INLINE void multiply(const Moves& moves, const StateVector<L, Count<kStates>>& in,
-                         StateVector<L, Count<kStates>>& out) {
+                         StateVector<L, Count<kStates>>& out, const Planes& /*planes*/,
+                         size_t /*cell*/) {
   const typename L::D d;
   MARKOVA_UNROLL
   for (size_t j = 0; j < kStates; ++j) {

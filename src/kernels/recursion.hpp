@@ -52,6 +52,8 @@ struct Planes {
   Block second;
   /// For each cell, the logarithm of the factor taken out of its likelihoods; null if none was.
   double* offsets = nullptr;
+  /// The planes that will be used next, if they may be out of cache.
+  const double* upcoming = nullptr;
 };
 
 /// Vectors over states are indexed `state * lanes + lane`, and aligned. They are padded to whole

@@ -7,6 +7,7 @@
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 #include <hwy/highway.h>
 
+#include "kernels/exponential-inl.hpp"
 #include "kernels/product-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -34,7 +35,8 @@ HWY_NOINLINE void run_forward(const Moves moves, States states, const Planes pla
     PerVector<L> top(0x1p-700);
     for_each_state<L>(states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
       const auto prediction = predicted.get(j, v);
-      const auto unreachable = hn::Eq(prediction, hn::Zero(d));
+      const auto unreachable =
+          hn::RebindMask(d, hn::Eq(hn::BitCast(bits, prediction), hn::Zero(bits)));
       const auto likelihood = hn::Mul(L::load_cell(planes.first, j, cell, v), scale[v]);
       const auto alpha = hn::Mul(prediction, likelihood);
       current.set(j, v, alpha);
@@ -56,7 +58,7 @@ HWY_NOINLINE void run_forward(const Moves moves, States states, const Planes pla
       shift[v] = hn::Add(shift[v], exponent_of(d, top[v]));
     });
     if (planes.offsets != nullptr) offset.add(planes.offsets + cell);
-    multiply<SumProduct>(moves, current, predicted);
+    multiply<SumProduct>(moves, current, predicted, planes, cell);
   }
 
   const auto units = hn::Set(d, unit_exponent * static_cast<double>(steps.last - steps.first));
@@ -89,7 +91,7 @@ HWY_NOINLINE void run_backward(const Moves moves, States states, const Planes pl
       if (count) L::store_cell(hn::Mul(weighted.get(j, v), counting[v]), planes.first, j, cell, v);
       weighted.set(j, v, hn::Mul(likelihood, here));
     });
-    multiply<SumProduct>(moves, weighted, beta);
+    multiply<SumProduct>(moves, weighted, beta, planes, step * L::lanes);
   }
   beta.save();
   weighted.save();
@@ -98,20 +100,24 @@ HWY_NOINLINE void run_backward(const Moves moves, States states, const Planes pl
 }  // namespace
 
 void scaled_prepare(const Planes& planes) {
-  const auto convert = [](Vector log_likelihood, Vector top, size_t /*index*/) MARKOVA_LAMBDA {
-    const hn::RebindToUnsigned<Full> bits;
+  const hn::RebindToUnsigned<Full> bits;
+  const auto split = [](Vector power, Vector& whole) MARKOVA_LAMBDA {
     const Vector rounder = hn::Set(full, 0x1.8p52);
-    const Vector power = hn::Max(hn::Mul(hn::Sub(log_likelihood, top), hn::Set(full, log2_e)),
-                                 hn::Set(full, floor_exponent));
-    const Vector rounded = hn::Add(power, rounder);
-    const Vector fraction = exp2_fraction(hn::Sub(power, hn::Sub(rounded, rounder)));
-    // The whole part is in the low bits of `rounded`; add it to the exponent field.
-    const auto likelihood =
-        hn::Add(hn::BitCast(bits, fraction), hn::ShiftLeft<52>(hn::BitCast(bits, rounded)));
-    return hn::IfThenZeroElse(hn::Eq(log_likelihood, hn::Set(full, minus_infinity)),
-                              hn::BitCast(full, likelihood));
+    const Vector floored = hn::Max(power, hn::Set(full, floor_exponent));
+    whole = hn::Add(floored, rounder);
+    return hn::Sub(floored, hn::Sub(whole, rounder));
   };
-  convert_below_top(planes.first, planes.offsets, convert);
+  const double* logarithms = planes.first.data;
+  const auto join = [=](Vector fraction, Vector whole, size_t index) MARKOVA_LAMBDA {
+    // The whole part is in the low bits of `whole`; add it to the exponent field.
+    const auto likelihood =
+        hn::Add(hn::BitCast(bits, fraction), hn::ShiftLeft<52>(hn::BitCast(bits, whole)));
+    // Compared as integers, which leaves the multipliers free.
+    const auto impossible = hn::Eq(hn::BitCast(bits, hn::Load(full, logarithms + index)),
+                                   hn::BitCast(bits, hn::Set(full, minus_infinity)));
+    return hn::BitCast(full, hn::IfThenZeroElse(impossible, likelihood));
+  };
+  exponentiate(planes.first, planes.offsets, split, join);
 }
 
 void scaled_forward(const Moves& into, const Planes& planes, const Steps& steps,

@@ -62,6 +62,21 @@ void gather_values(const NumberView& data, const CellRows& rows, bool inside, co
   }
 }
 
+// A lane's share of a block is too short for the processor to notice that it is a stream.
+template <int kForWriting>
+HWY_INLINE void prefetch(const void* origin, std::ptrdiff_t offset, std::ptrdiff_t bytes) {
+  constexpr std::ptrdiff_t line = 64;
+  constexpr std::ptrdiff_t most = 1024;
+  // Integers, since the place may be outside the array.
+  const std::uintptr_t first =
+      reinterpret_cast<std::uintptr_t>(origin) + static_cast<std::uintptr_t>(offset);
+  for (std::ptrdiff_t done = 0; done < std::min(bytes, most); done += line) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(first + static_cast<std::uintptr_t>(done)),
+                       kForWriting);
+  }
+}
+
 const double* words_at(const NumberView& data, std::ptrdiff_t row, size_t column) {
   return reinterpret_cast<const double*>(core::address(data, row, column));
 }
@@ -87,6 +102,10 @@ HWY_INLINE bool gather_words(const NumberView& data, const CellRows& rows, const
       for (size_t k = 0; k < width; ++k) {
         from[k] = in_time ? words_at(data, rows.first[lane + k], outer)
                           : words_at(data, row_of(rows, lane + k, outer), 0);
+      }
+      for (size_t k = 0; !in_time && k < width; ++k) {
+        const auto row_bytes = static_cast<std::ptrdiff_t>(out.rows) * size;
+        prefetch<0>(from[k], (row_bytes < 256 ? 8 : 2) * rows.advance * data.row_stride, row_bytes);
       }
       double* to = out.data + outer * (in_time ? out.stride : lanes) + lane;
       load_columns(full, from, in_time ? rounds : out.rows,
@@ -123,21 +142,6 @@ bool gather_small_integers(const NumberView& data, const CellRows& rows, const B
          hn::AllTrue(bits, hn::Eq(hn::ShiftRight<52>(hn::BitCast(bits, seen)), hn::Zero(bits)));
 }
 
-// A lane's share of a block is too short for the processor to notice that it is a stream.
-template <int kForWriting>
-HWY_INLINE void prefetch(const void* origin, std::ptrdiff_t offset, std::ptrdiff_t bytes) {
-  constexpr std::ptrdiff_t line = 64;
-  constexpr std::ptrdiff_t most = 1024;
-  // Integers, since the place may be outside the array.
-  const std::uintptr_t first =
-      reinterpret_cast<std::uintptr_t>(origin) + static_cast<std::uintptr_t>(offset);
-  for (std::ptrdiff_t done = 0; done < std::min(bytes, most); done += line) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<const void*>(first + static_cast<std::uintptr_t>(done)),
-                       kForWriting);
-  }
-}
-
 // The rows that each lane will reach `blocks` blocks from this one.
 template <int kForWriting>
 HWY_INLINE void prefetch_block(const void* origin, std::ptrdiff_t row_bytes, const CellRows& rows,
@@ -152,17 +156,21 @@ HWY_INLINE void prefetch_block(const void* origin, std::ptrdiff_t row_bytes, con
 
 // Calls `move(cell, rows, states)` for each vector of cells, with their rows of a table.
 template <class Value, class Move>
-HWY_INLINE void for_table_rows(Value* table, const std::int32_t* codes, const Block block,
+HWY_INLINE void for_table_rows(std::span<Value> whole, const std::int32_t* codes, const Block block,
                                Move move) {
   with_small_count(block.rows, [&](auto states) MARKOVA_LAMBDA {
     constexpr size_t ahead = 16;
+    Value* table = whole.data();
+    const bool is_large = states > 4 && whole.size_bytes() > (std::size_t{1} << 18);
     const auto row_bytes = static_cast<std::ptrdiff_t>(states * sizeof(double));
+    for (size_t cell = 0; is_large && cell < std::min(ahead, block.cells); ++cell)
+      prefetch<0>(table, codes[cell] * row_bytes, row_bytes);
     for (size_t cell = 0; cell < block.cells; cell += width) {
       Value* rows[width];
       MARKOVA_UNROLL
       for (size_t k = 0; k < width; ++k) {
         rows[k] = table + static_cast<size_t>(codes[cell + k]) * states;
-        if (states >= 16 && cell + ahead < block.cells)
+        if (is_large && cell + ahead < block.cells)
           prefetch<0>(table, codes[cell + ahead + k] * row_bytes, row_bytes);
       }
       move(cell, rows, states);
@@ -174,7 +182,7 @@ HWY_INLINE void for_table_rows(Value* table, const std::int32_t* codes, const Bl
 
 Oddities gather(const NumberView& data, const CellRows& rows, const Block& out) {
   const bool inside = is_inside(data, rows, out.cells / lanes);
-  prefetch_block<0>(data.data, data.row_stride, rows, out.cells, 1);
+  if (data.columns == 1) prefetch_block<0>(data.data, data.row_stride, rows, out.cells, 1);
   Vector odd = hn::Zero(full);
   const auto note = [&](Vector values) MARKOVA_LAMBDA {
     odd = note_oddity(odd, values);
@@ -214,6 +222,14 @@ void scatter(const Block& block, const CellRows& rows, const LiveRounds& live, d
           MARKOVA_UNROLL
           for (size_t k = 0; k < width; ++k)
             to[k] = firsts[k] + static_cast<std::ptrdiff_t>(round - begin) * hop;
+          const auto row_bytes = static_cast<std::ptrdiff_t>(columns * sizeof(double));
+          // Each lane is a stream that the processor does not foresee, since it is written in
+          // bursts.
+          if (row_bytes >= 64 || round % (8 / columns) == 0) {
+            MARKOVA_UNROLL
+            for (size_t k = 0; k < width; ++k)
+              prefetch<1>(to[k], -std::max<std::ptrdiff_t>(768, 2 * row_bytes), row_bytes);
+          }
           store_columns<false>(from.data + round * lanes + lane, from.stride, columns, to);
         }
       });
@@ -229,25 +245,32 @@ void scatter(const Block& block, const CellRows& rows, const LiveRounds& live, d
       copy(end, live.end[one]);
     }
   }
-  prefetch_block<1>(out, static_cast<std::ptrdiff_t>(from.rows * sizeof(double)), rows, from.cells,
-                    -1);
 }
 
 void scatter_states(const Block& block, const CellRows& rows, const LiveRounds& live,
                     std::int32_t* out) {
   const hn::Rebind<std::int32_t, Full> integers;
-  HWY_ALIGN std::int32_t states[max_cells];
-  for (size_t cell = 0; cell < block.cells; cell += width) {
-    hn::Store(hn::DemoteTo(integers, hn::Load(full, block.data + cell)), integers, states + cell);
+  const size_t rounds = block.cells / lanes;
+  // Each lane's states are put side by side, to be converted a vector at a time.
+  HWY_ALIGN double states[max_cells];
+  for (size_t lane = 0; lane < lanes; lane += width) {
+    double* to[width];
+    MARKOVA_UNROLL
+    for (size_t k = 0; k < width; ++k) to[k] = states + (lane + k) * rounds;
+    store_columns<false>(block.data + lane, lanes, rounds, to);
   }
-  const std::ptrdiff_t advance = rows.advance;
   for (size_t lane = 0; lane < lanes; ++lane) {
+    const double* from = states + lane * rounds;
     const size_t end = live.end[lane];
-    std::ptrdiff_t row = row_of(rows, lane, live.begin[lane]);
-    _Pragma("GCC unroll 8") for (size_t round = live.begin[lane]; round < end;
-                                 ++round, row += advance) {
-      out[row] = states[round * lanes + lane];
+    size_t round = live.begin[lane];
+    if (rows.advance == 1) {
+      for (const std::ptrdiff_t first = rows.first[lane]; round + width <= end; round += width) {
+        hn::StoreU(hn::DemoteTo(integers, hn::LoadU(full, from + round)), integers,
+                   out + (first + static_cast<std::ptrdiff_t>(round)));
+      }
     }
+    for (; round < end; ++round)
+      out[row_of(rows, lane, round)] = static_cast<std::int32_t>(from[round]);
   }
   prefetch_block<1>(out, sizeof(std::int32_t), rows, block.cells, -2);
 }
@@ -269,7 +292,7 @@ bool encode(const double* values, size_t cells, double lowest, std::int32_t coun
   return hn::AllTrue(full, all_valid);
 }
 
-void look_up(const double* table, const std::int32_t* codes, const Block& out) {
+void look_up(std::span<const double> table, const std::int32_t* codes, const Block& out) {
   const Block to = out;
   for_table_rows(table, codes, to,
                  [&](size_t cell, const double* const* rows, size_t states) MARKOVA_LAMBDA {
@@ -279,7 +302,7 @@ void look_up(const double* table, const std::int32_t* codes, const Block& out) {
                  });
 }
 
-void tally(const Block& weights, const std::int32_t* codes, double* table) {
+void tally(const Block& weights, const std::int32_t* codes, std::span<double> table) {
   const Block from = weights;
   for_table_rows(table, codes, from,
                  [&](size_t cell, double* const* rows, size_t states) MARKOVA_LAMBDA {
@@ -316,12 +339,12 @@ bool encode(const double* values, std::size_t cells, double lowest, std::int32_t
 }
 
 HWY_EXPORT(look_up);
-void look_up(const double* table, const std::int32_t* codes, const Block& out) {
+void look_up(std::span<const double> table, const std::int32_t* codes, const Block& out) {
   HWY_DYNAMIC_DISPATCH(look_up)(table, codes, out);
 }
 
 HWY_EXPORT(tally);
-void tally(const Block& weights, const std::int32_t* codes, double* table) {
+void tally(const Block& weights, const std::int32_t* codes, std::span<double> table) {
   HWY_DYNAMIC_DISPATCH(tally)(weights, codes, table);
 }
 

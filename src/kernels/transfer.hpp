@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "kernels/block.hpp"
 #include "markova/observations.hpp"
@@ -42,8 +43,8 @@ bool encode(const double* values, std::size_t cells, double lowest, std::int32_t
             std::int32_t* codes);
 
 /// out(j, c) = table[codes[c] * out.rows + j].
-void look_up(const double* table, const std::int32_t* codes, const Block& out);
+void look_up(std::span<const double> table, const std::int32_t* codes, const Block& out);
 /// table[codes[c] * weights.rows + j] += weights(j, c).
-void tally(const Block& weights, const std::int32_t* codes, double* table);
+void tally(const Block& weights, const std::int32_t* codes, std::span<double> table);
 
 }  // namespace markova::kernels

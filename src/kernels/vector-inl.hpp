@@ -80,26 +80,6 @@ HWY_INLINE V exponent_of(D d, V x) {
   return hn::Sub(hn::Or(biased, hn::Set(d, 0x1p52)), hn::Set(d, 0x1p52 + 1023));
 }
 
-/// 2^r for |r| <= 1/2, to 6e-16, and exactly 1 at 0: a Chebyshev fit of (2^r - 1) / r, split into
-/// even and odd terms to halve its latency.
-HWY_INLINE Vector exp2_fraction(Vector r) {
-  constexpr double even_terms[] = {0x1.e5e9f548e5725p-28, 0x1.62bfe46117445p-20,
-                                   0x1.4309130378460p-13, 0x1.3b2ab6fba385fp-7,
-                                   0x1.ebfbdff82c590p-3};
-  constexpr double odd_terms[] = {0x1.b6571de2f2351p-24, 0x1.ffcb76789860fp-17,
-                                  0x1.5d87fe908f88ap-10, 0x1.c6b08d7044119p-5,
-                                  0x1.62e42fefa39f7p-1};
-  const Vector square = hn::Mul(r, r);
-  Vector even = hn::Set(full, even_terms[0]);
-  Vector odd = hn::Set(full, odd_terms[0]);
-  MARKOVA_UNROLL
-  for (size_t k = 1; k < 5; ++k) {
-    even = hn::MulAdd(even, square, hn::Set(full, even_terms[k]));
-    odd = hn::MulAdd(odd, square, hn::Set(full, odd_terms[k]));
-  }
-  return hn::MulAdd(hn::MulAdd(even, r, odd), r, hn::Set(full, 1.0));
-}
-
 /// The first of the highest scores offered.
 template <class D>
 class Argmax {

@@ -10,7 +10,7 @@
 #include <hwy/foreach_target.h>  // Must precede highway.h.
 #include <hwy/highway.h>
 
-#include "kernels/layout-inl.hpp"
+#include "kernels/exponential-inl.hpp"
 
 // After highway.h.
 #include <hwy/contrib/math/math-inl.h>
@@ -193,17 +193,18 @@ HWY_INLINE void convert_planes(const Planes planes, const Block out, Convert con
 }  // namespace
 
 void wide_prepare(const Planes& planes) {
-  double* exponents = planes.second.data;
-  const auto convert = [exponents](Vector log_likelihood, Vector top, size_t index) MARKOVA_LAMBDA {
-    const Vector power = hn::Mul(hn::Sub(log_likelihood, top), hn::Set(full, log2_e));
+  const auto split = [](Vector power, Vector& whole) MARKOVA_LAMBDA {
     // Rounds a number that is at most 0. Past 2^52 it is whole already, and the fraction is noise.
     const Vector rounder = hn::Set(full, 0x1p52);
-    const Vector whole = hn::Add(hn::Sub(power, rounder), rounder);
-    hn::Store(whole, full, exponents + index);
-    return exp2_fraction(
-        hn::IfThenElseZero(hn::Gt(power, hn::Neg(rounder)), hn::Sub(power, whole)));
+    whole = hn::Add(hn::Sub(power, rounder), rounder);
+    return hn::IfThenElseZero(hn::Gt(power, hn::Neg(rounder)), hn::Sub(power, whole));
   };
-  convert_below_top(planes.first, planes.offsets, convert);
+  double* exponents = planes.second.data;
+  const auto join = [exponents](Vector fraction, Vector whole, size_t index) MARKOVA_LAMBDA {
+    hn::Store(whole, full, exponents + index);
+    return fraction;
+  };
+  exponentiate(planes.first, planes.offsets, split, join);
 }
 
 void wide_forward(const Moves& into, const Planes& planes, const Steps& steps,

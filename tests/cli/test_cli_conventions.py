@@ -51,7 +51,7 @@ def test_bad_usage_exits_with_2(arguments, cause):
 
 
 def test_a_bad_model_exits_with_1(tmp_path):
-    assert 'given.json: the key "start" is missing' in refusal("show", write_model(tmp_path))
+    assert "given.json: the key 'start' is missing" in refusal("show", write_model(tmp_path))
 
 
 def test_a_closed_pipe_is_a_quiet_exit():

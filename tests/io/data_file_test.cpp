@@ -51,10 +51,10 @@ TEST_F(PlainText, ABlankLineInAColumnNeedsAMeaning) {
 }
 
 TEST_F(PlainText, AStrayWordNeverTurnsNumbersIntoSymbols) {
-  EXPECT_REFUSAL(text("1 2 oops 4\n"), "line 1", "\"oops\"", "--values symbols");
-  EXPECT_REFUSAL(text("oops 2 3 4\n"), "line 1", "\"oops\"");
+  EXPECT_REFUSAL(text("1 2 oops 4\n"), "line 1", "'oops'", "--values symbols");
+  EXPECT_REFUSAL(text("oops 2 3 4\n"), "line 1", "'oops'");
   EXPECT_REFUSAL(text(repeat("1\n", 5000) + "oops\n"), "line 5001");
-  EXPECT_REFUSAL(text("12kg\n13kg\n"), "line 1", "\"12kg\"");
+  EXPECT_REFUSAL(text("12kg\n13kg\n"), "line 1", "'12kg'");
   EXPECT_REFUSAL(text("1\ninf\n3\n"), "line 2", "finite");
   EXPECT_REFUSAL(text("1\n1e999\n3\n"), "line 2", "finite");
   EXPECT_EQ(spell(text("1 oops 4\n", {.values = Values::symbols})), "'1' 'oops' '4'");
@@ -165,7 +165,7 @@ TEST_F(Csv, AGapStaysAStep) {
 
 TEST_F(Csv, AmbiguousNumbersNeedTheDecimalMark) {
   const std::string grouped = "id;x\na;1,234\nb;2,500\n";
-  EXPECT_REFUSAL(csv(grouped, {.columns = {"x"}}), "line 2", "\"1,234\"", "--decimal");
+  EXPECT_REFUSAL(csv(grouped, {.columns = {"x"}}), "line 2", "'1,234'", "--decimal");
   EXPECT_EQ(spell(csv(grouped, {.columns = {"x"}, .decimal = '.'})), "1234 2500");
   EXPECT_EQ(spell(csv(grouped, {.columns = {"x"}, .decimal = ','})), "1.234 2.5");
   EXPECT_REFUSAL(csv("id;x\na;1.234\nb;2.500\n", {.columns = {"x"}}), "--decimal");
@@ -182,18 +182,18 @@ TEST_F(Csv, AmbiguousNumbersNeedTheDecimalMark) {
 TEST_F(Csv, FaultsNameTheirLine) {
   EXPECT_REFUSAL(csv("x,y\n1,2\n3\n5,6\n"), "data.csv, line 3", "1 value");
   EXPECT_REFUSAL(csv("x,y\n1,2\n3,4,5\n5,6\n"), "line 3", "3 values");
-  EXPECT_REFUSAL(csv("x,y\n1,2\n3,oops\n5,6\n"), "line 3", "\"oops\" in column \"y\"");
-  EXPECT_REFUSAL(csv("x\noops\n1\n2\n3\n"), "line 2", "\"oops\"");
+  EXPECT_REFUSAL(csv("x,y\n1,2\n3,oops\n5,6\n"), "line 3", "'oops' in column 'y'");
+  EXPECT_REFUSAL(csv("x\noops\n1\n2\n3\n"), "line 2", "'oops'");
   EXPECT_REFUSAL(csv("x,y\n1,2\n3,\"4\n5,6\n"), "line 3", "never closed");
   EXPECT_REFUSAL(csv("x,y\n1,2\n3,4\"\n5,6\n"), "line 3", "quote");
   EXPECT_REFUSAL(csv("id,x\na,1\nb,2\nTotal,3\n", {.columns = {"x"}}), "line 4", "total");
 }
 
 TEST_F(Csv, ColumnsMustBeClear) {
-  EXPECT_REFUSAL(csv("x,y\n1,2\n", {.columns = {"z"}}), "\"z\"", "\"x\", \"y\"");
+  EXPECT_REFUSAL(csv("x,y\n1,2\n", {.columns = {"z"}}), "'z'", "'x', 'y'");
   EXPECT_REFUSAL(csv("x,x\n1,2\n", {.columns = {"x"}}), "both named");
   EXPECT_REFUSAL(csv("x,y\n1,2\n", {.columns = {"x", "X"}}), "twice");
-  EXPECT_REFUSAL(csv("id,x\na,1\nb,2\n"), "\"id\" holds text", "--columns");
+  EXPECT_REFUSAL(csv("id,x\na,1\nb,2\n"), "'id' holds text", "--columns");
   EXPECT_EQ(spell(csv("x,X,y\n1,2,3\n", {.columns = {"y", "X"}})), "3,2");
 }
 
@@ -207,7 +207,7 @@ TEST_F(Labels, ComeFromAColumn) {
 TEST_F(Labels, ThatDifferOnlyInCaseGetANote) {
   const Dataset data = csv("x,state\n1.5,low\n9,Low\n", {.labels = "state"});
   EXPECT_EQ(spell_labels(data), "'low' 'Low'");
-  EXPECT_TRUE(data.notes.back().ends_with("\"low\" and \"Low\" count as different"));
+  EXPECT_TRUE(data.notes.back().ends_with("'low' and 'Low' count as different"));
 }
 
 TEST_F(Labels, ComeFromAFileOfTheSameShape) {
@@ -221,7 +221,7 @@ TEST_F(DataForModel, TakesTheRememberedColumns) {
   const HMM model({1.0}, {{1.0}}, Poisson({3.0}), {.input = {.columns = {"count"}}});
   EXPECT_EQ(spell(csv("depth,COUNT\n7,1\n5,2\n", {.model = model})), "1 2");
   EXPECT_EQ(spell(text("1 2 3\n", {.model = model})), "1 2 3");
-  EXPECT_REFUSAL(csv("depth\n7\n5\n", {.model = model}), "\"count\"", "--columns");
+  EXPECT_REFUSAL(csv("depth\n7\n5\n", {.model = model}), "'count'", "--columns");
   EXPECT_EQ(spell(csv("depth\n7\n5\n", {.model = model, .columns = {"depth"}})), "7 5");
   EXPECT_REFUSAL(text("1 2\n3 4\n", {.model = model}), "takes 1 column", "--layout lines");
 }

@@ -89,12 +89,12 @@ TEST_F(ModelFile, IndicesMayBeWrittenWithAPoint) {
 }
 
 TEST_F(ModelFile, MistakesNameTheKey) {
-  EXPECT_REFUSAL(coin_with("\"start\"", "\"strat\""), "unknown key \"strat\"", "start");
-  EXPECT_REFUSAL(coin_with("\"start\": [0.5, 0.5],", ""), "\"start\" is missing");
-  EXPECT_REFUSAL(coin_with("\"start\"", "\"states\""), "\"states\" appears twice");
-  EXPECT_REFUSAL(coin_with("\"symbols\"", "\"family\""), "\"family\" appears twice");
-  EXPECT_REFUSAL(coin_with("\"symbols\"", "\"letters\""), "\"emission\"", "letters");
-  EXPECT_REFUSAL(coin_with("markova.hmm", "other"), "\"format\"", "markova.hmm");
+  EXPECT_REFUSAL(coin_with("\"start\"", "\"strat\""), "unknown key 'strat'", "start");
+  EXPECT_REFUSAL(coin_with("\"start\": [0.5, 0.5],", ""), "'start' is missing");
+  EXPECT_REFUSAL(coin_with("\"start\"", "\"states\""), "'states' appears twice");
+  EXPECT_REFUSAL(coin_with("\"symbols\"", "\"family\""), "'family' appears twice");
+  EXPECT_REFUSAL(coin_with("\"symbols\"", "\"letters\""), "'emission'", "letters");
+  EXPECT_REFUSAL(coin_with("markova.hmm", "other"), "'format'", "markova.hmm");
   EXPECT_REFUSAL(coin_with("1,", "2, \"novelty\": 0,"), "version 2", "upgrade");
   EXPECT_REFUSAL(coin_with("0.875", "\"0.875\""), "emission.probabilities[1][1]", "a number");
   EXPECT_REFUSAL(coin_with("\"bent\"", "null"), "states[1]", "null");

@@ -41,8 +41,8 @@ TEST_F(TimeColumn, RisingTimesStayAndFallingTimesAreReversed) {
 }
 
 TEST_F(TimeColumn, DisorderIsRefusedUnlessKept) {
-  EXPECT_REFUSAL(dated({"1", "3", "2"}), "line 4", "\"when\"", "out of order", "--keep-order");
-  EXPECT_REFUSAL(dated({"1", "soon", "3"}), "line 3", "\"soon\"");
+  EXPECT_REFUSAL(dated({"1", "3", "2"}), "line 4", "'when'", "out of order", "--keep-order");
+  EXPECT_REFUSAL(dated({"1", "soon", "3"}), "line 3", "'soon'");
   EXPECT_REFUSAL(dated({"2024-02-28", "2024-02-30"}), "line 3");
   EXPECT_REFUSAL(dated({"01/02/2024", "02/01/2024"}), "which field is the day");
   EXPECT_EQ(spell(dated({"3", "soon", "1"}, true)), "0 1 2");

@@ -95,9 +95,12 @@ def test_ctrl_c_ends_an_endless_fit(counts, x):
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     ctrl_c = threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
     try:
-        with pytest.raises(KeyboardInterrupt):
-            ctrl_c.start()
-            mk.fit(x, init=counts, tolerance=0, max_iterations=10**12)
+        with pytest.warns(UserWarning, match="interrupted"):
+            endless = {"tolerance": 0, "max_iterations": 10**12}
+            fit = mk.fit(x, init=counts, **endless, progress=lambda n, _: n > 1 or ctrl_c.start())
+        assert fit.stop_reason == "interrupted"
+        assert fit.log_likelihood > counts.score(x)
+        assert mk.fit(x, init=counts).converged
     finally:
         ctrl_c.cancel()
         signal.signal(signal.SIGINT, previous)
@@ -108,10 +111,10 @@ def test_ctrl_c_ends_an_endless_fit(counts, x):
     [
         ({}, "states.*init.*labels"),
         ({"states": -2}, "states is -2"),
-        ({"states": ["a", "b"]}, r"states is \['a', 'b'\]"),
+        ({"states": ["a", "b"]}, "states is 'a'"),
         ({"states": 2, "emission": mk.Poisson}, "emission must be a name"),
         ({"states": 2, "emission": "poisson", "tolerance": "low"}, "tolerance is 'low'"),
-        ({"states": 2, "emission": "poisson", "progress": True}, "progress must be a function"),
+        ({"states": 2, "emission": "poisson", "progress": "yes"}, "progress must be"),
         ({"init": "model.json"}, "init must be an HMM"),
         ({"labels": ["a"], "emission": "poisson"}, "for 400 observations"),
     ],

@@ -9,14 +9,14 @@
 namespace markova::test {
 namespace {
 
-bool allows(Topology topology, std::size_t i, std::size_t j, std::size_t states,
+bool allows(Chain topology, std::size_t i, std::size_t j, std::size_t states,
             core::Random& random) {
   switch (topology) {
-    case Topology::zeros:
+    case Chain::zeros:
       return j == (i + 1) % states || random.uniform() < 0.4;
-    case Topology::left_to_right:
+    case Chain::left_to_right:
       return j == i || j == i + 1;
-    case Topology::ring:
+    case Chain::ring:
       return j == i || j == (i + 1) % states || j == (i + 3) % states;
     default:
       return true;
@@ -34,7 +34,7 @@ std::vector<double> random_distribution(std::size_t size, bool zeros, core::Rand
   return values;
 }
 
-HMM random_model(std::size_t states, Topology topology, const FamilyCase& family, bool with_end,
+HMM random_model(std::size_t states, Chain topology, const FamilyCase& family, bool with_end,
                  core::Random& random) {
   Array end = Array::filled({states}, 0.0);
   std::vector<Table::Entry> entries;
@@ -44,19 +44,19 @@ HMM random_model(std::size_t states, Topology topology, const FamilyCase& family
     for (std::size_t j = 0; j < states; ++j) {
       if (!allows(topology, i, j, states, random)) continue;
       double weight = 0.01 + random.exponential();
-      if (i == j && topology != Topology::dense) weight *= 30;
-      if (i != j && topology == Topology::sticky) weight *= 1e-3;
-      if (i != j && topology == Topology::tiny) weight *= std::pow(10.0, -310 * random.uniform());
+      if (i == j && topology != Chain::dense) weight *= 30;
+      if (i != j && topology == Chain::sticky) weight *= 1e-3;
+      if (i != j && topology == Chain::tiny) weight *= std::pow(10.0, -310 * random.uniform());
       entries.push_back({i, j, weight});
       sum += weight;
     }
     if (with_end)
-      end(i) = topology == Topology::tiny ? std::pow(10.0, -1 - 300 * random.uniform())
-                                          : 0.01 + 0.2 * random.uniform();
+      end(i) = topology == Chain::tiny ? std::pow(10.0, -1 - 300 * random.uniform())
+                                       : 0.01 + 0.2 * random.uniform();
     for (std::size_t k = first; k < entries.size(); ++k) entries[k].value *= (1 - end(i)) / sum;
   }
   const Table sparse = Table::sparse(states, states, entries);
-  return {random_distribution(states, topology != Topology::dense, random),
+  return {random_distribution(states, topology != Chain::dense, random),
           random.uniform() < 0.5 ? sparse : Table(sparse.to_dense()),
           family.make(states, random),
           {.end = with_end ? std::optional(end) : std::nullopt}};

@@ -10,7 +10,7 @@
 
 namespace markova::test {
 
-enum class Topology : std::uint8_t { dense, sticky, zeros, tiny, left_to_right, ring };
+enum class Chain : std::uint8_t { dense, sticky, zeros, tiny, left_to_right, ring };
 
 /// One row of the family test table.
 struct FamilyCase {
@@ -29,7 +29,7 @@ const FamilyCase& family_case(const std::string& name);
 /// With `zeros`, about half of the entries are 0.
 std::vector<double> random_distribution(std::size_t size, bool zeros, core::Random& random);
 
-HMM random_model(std::size_t states, Topology topology, const FamilyCase& family, bool with_end,
+HMM random_model(std::size_t states, Chain topology, const FamilyCase& family, bool with_end,
                  core::Random& random);
 
 struct Damage {

@@ -7,13 +7,13 @@
 
 namespace markova::hmm {
 
-BlockShape::BlockShape(std::size_t states, std::size_t needed) {
-  constexpr std::size_t most_values = std::size_t{1} << 17;
+BlockShape::BlockShape(std::size_t states, std::size_t needed, bool is_long) {
+  const std::size_t most_values = is_long ? std::size_t{1} << 17 : std::size_t{1} << 11;
   cells = core::round_up(
       std::clamp<std::size_t>(std::min(needed, most_values / states), 1, kernels::max_cells),
       kernels::max_lanes);
   // An odd number of cache lines, so that the rows of one cell fall in different cache sets.
-  stride = cells + 8;
+  stride = cells <= 48 ? cells : cells + 8;
 }
 
 kernels::CellRows consecutive_rows(std::ptrdiff_t first) {

@@ -17,8 +17,9 @@ using kernels::Block;
 
 /// The size of the blocks of one run.
 struct BlockShape {
-  /// Small enough to stay in cache, and no larger than the `needed` cells.
-  BlockShape(std::size_t states, std::size_t needed);
+  /// Small enough to stay in cache, and no larger than the `needed` cells. Sums over cells
+  /// end in a reduction for each result, so where those are many it pays to make blocks `long`.
+  BlockShape(std::size_t states, std::size_t needed, bool is_long = true);
 
   Block block(double* memory, std::size_t rows) const { return {memory, rows, cells, stride}; }
 

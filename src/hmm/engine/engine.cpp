@@ -42,8 +42,8 @@ namespace {
   }
   core::fail(
       "{}: the model cannot produce this sequence, since no state that it can be in emits this "
-      "observation",
-      problem.x.locate(possible));
+      "observation{}",
+      problem.x.locate(possible), problem.known.empty() ? "" : " and agrees with the labels");
 }
 
 // Widens each broken seam, and returns the jobs that must then run again.

@@ -43,8 +43,9 @@ std::size_t run_pairs(const Problem& problem, Recursion& recursion, std::size_t 
     for (std::size_t lane = block; block < 2 && lane < lanes; lane += 2) {
       recursion.open(lane, Recursion::Opening::guess);
     }
+    problem.watch.check();
     Planes planes{all.slice(0, states), all.slice(states, states), all.row(2 * states)};
-    recursion.load(reader.read(rows, shape.cells), planes);
+    recursion.load(reader.read(rows, shape.cells), rows, planes);
     recursion.forward(planes, {lanes, 0, block_steps});
     for (std::ptrdiff_t& row : rows.first) row += static_cast<std::ptrdiff_t>(block_steps);
 

@@ -19,9 +19,9 @@ class MaxPlusRecursion final : public Recursion {
 
   std::size_t planes() const override { return 1; }
 
-  void load(const emission::Cells& cells, Planes& planes) const override {
-    problem_.density.log_likelihoods(cells, planes.first);
-    max_plus::prepare(planes);
+  void load(const emission::Cells& cells, const kernels::CellRows& rows,
+            Planes& planes) const override {
+    fill(cells, rows, planes.first, false);
   }
 
   void open(std::size_t lane, Opening opening) override {
@@ -48,7 +48,8 @@ class MaxPlusRecursion final : public Recursion {
     return top + forward_.offset[lane];
   }
 
-  void turn(std::size_t lane, const Planes& planes, std::size_t cell, bool ending) override {
+  void turn(std::size_t lane, const Planes& planes, std::size_t cell, bool ending,
+            double /*weight*/) override {
     backward_.ending[lane] = static_cast<double>(
         best_ending(planes.first.data + cell, planes.first.stride, ending).state);
   }

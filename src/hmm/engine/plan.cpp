@@ -12,7 +12,7 @@ namespace markova::hmm {
 namespace {
 
 // Handing work to another thread costs a few thousand cycles when it is awake.
-constexpr double least_job_cycles = 60'000;
+constexpr double least_job_cycles = 25'000;
 constexpr std::size_t most_jobs = 64;
 // Plans are compared as if on this many cores, since the true number must not matter.
 constexpr double nominal_cores = 4;
@@ -54,7 +54,7 @@ Plan Planner::choose() const {
 
   // A chain that never forgets wastes the trial, so it is held to a small share of the work.
   const auto affordable =
-      static_cast<std::size_t>(whole_duration / (4 * real(lanes_) * abreast_cost_));
+      static_cast<std::size_t>(whole_duration / (6 * real(lanes_) * abreast_cost_));
   const std::size_t memory = steps_to_forget(problem_, pass_, std::min(affordable, longest / 8));
   if (memory == 0) return whole;
   // The trial sees a few places; the slowest of many takes about twice as long.
@@ -67,10 +67,10 @@ std::size_t Planner::batch_count(std::size_t overlap) const {
   if (total < 2 * least_job_cycles) return 1;
   const std::size_t cached =
       runs_backward(pass_) ? cached_doubles / (2 * lanes_ * problem_.states()) : 0;
-  const auto worth_a_thread =
-      static_cast<std::size_t>(least_job_cycles / (real(lanes_) * abreast_cost_));
+  const auto worth_setting_up =
+      static_cast<std::size_t>(4 * least_job_cycles / (real(lanes_) * abreast_cost_));
   const std::size_t length = std::max(
-      {cached, worth_a_thread, (runs_backward(pass_) ? 16 : 48) * overlap, std::size_t{32}});
+      {cached, worth_setting_up, (runs_backward(pass_) ? 16 : 48) * overlap, std::size_t{32}});
   return core::round_up(std::max<std::size_t>(1, steps_ / (length * lanes_)), 2);
 }
 

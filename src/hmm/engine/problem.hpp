@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "core/watch.hpp"
 #include "emission/family.hpp"
 #include "hmm/dynamics.hpp"
 #include "markova/observations.hpp"
@@ -22,6 +23,11 @@ struct Problem {
   std::span<const std::size_t> boundaries = x.boundaries();
   /// False takes each sequence as still running.
   bool ending = true;
+  /// The state of each row of the tape, or -1 where it is not known; empty if none is.
+  std::span<const std::int32_t> known = {};
+  /// For Pass::count: a weight of at most 1 for each sequence; empty if all are 1.
+  std::span<const double> weights = {};
+  core::Watch watch = {};
 
   std::size_t states() const { return dynamics.states(); }
 };

@@ -1,9 +1,11 @@
 #include "hmm/engine/recursion.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
+#include "core/probability.hpp"
 #include "core/shape.hpp"
 
 namespace markova::hmm {
@@ -41,6 +43,26 @@ Recursion::Recursion(const Problem& problem, const SemiringForm& form, Pass pass
         &backward_.alpha, &backward_.alpha_exponents}) {
     *vector = take(vector_size_);
   }
+}
+
+bool Recursion::fill(const emission::Cells& cells, const kernels::CellRows& rows, const Block& out,
+                     bool prefer_plain) const {
+  const bool plain = prefer_plain && problem_.density.likelihoods(cells, out);
+  if (!plain) problem_.density.log_likelihoods(cells, out);
+  if (problem_.known.empty()) return plain;
+
+  alignas(64) std::array<double, kernels::max_cells> known;
+  kernels::gather(
+      {problem_.known.data(), NumberType::int32, problem_.known.size(), 1, sizeof(std::int32_t)},
+      rows, {known.data(), 1, out.cells, known.size()});
+  for (std::size_t j = 0; j < states_; ++j) {
+    const auto state = static_cast<double>(j);
+    const double zero = plain ? 0 : core::impossible;
+    double* row = out.row(j);
+    for (std::size_t cell = 0; cell < out.cells; ++cell)
+      row[cell] = known[cell] < 0 || known[cell] == state ? row[cell] : zero;
+  }
+  return plain;
 }
 
 std::size_t Recursion::padded_size() const { return vector_size_ - guard; }

@@ -10,6 +10,7 @@
 #include "hmm/engine/problem.hpp"
 #include "kernels/recursion.hpp"
 #include "kernels/target.hpp"
+#include "kernels/transfer.hpp"
 
 namespace markova::hmm {
 
@@ -48,7 +49,8 @@ class Recursion {
   virtual std::size_t planes() const { return 2; }
 
   /// Fills the planes with the cells' likelihoods, and may clear planes.offsets.
-  virtual void load(const emission::Cells& cells, Planes& planes) const = 0;
+  virtual void load(const emission::Cells& cells, const kernels::CellRows& rows,
+                    Planes& planes) const = 0;
   virtual void open(std::size_t lane, Opening opening) = 0;
   virtual void forward(const Planes& planes, const Steps& steps) = 0;
   /// The log-probability of a lane's steps so far, and if `ending` of stopping there.
@@ -60,8 +62,10 @@ class Recursion {
   /// What the pass wants of each cell, when it does not run backward.
   virtual void emit(const Planes& /*planes*/, const Block& /*out*/) const {}
 
-  /// The next step backward is the last of this lane's stretch, and is at `cell`.
-  virtual void turn(std::size_t lane, const Planes& planes, std::size_t cell, bool ending) = 0;
+  /// The next step backward is the last of this lane's stretch, and is at `cell`. All that
+  /// the stretch then yields is multiplied by `weight`.
+  virtual void turn(std::size_t lane, const Planes& planes, std::size_t cell, bool ending,
+                    double weight) = 0;
   /// Whether this lane's transitions count from the next step backward on.
   void set_counting(std::size_t lane, bool counting) const {
     backward_.counting[lane] = counting ? 1 : 0;
@@ -83,6 +87,10 @@ class Recursion {
   }
   const Weights& ending_weights(bool ending) const { return ending ? form_.end : form_.ones; }
   std::size_t at(std::size_t state, std::size_t lane) const { return state * lanes_ + lane; }
+  /// The density's log-likelihoods, or with `prefer_plain` its plain ones if it has them, in which
+  /// case it returns true. A known state rules out the others.
+  bool fill(const emission::Cells& cells, const kernels::CellRows& rows, const Block& out,
+            bool prefer_plain) const;
   /// The doubles in a vector over states, with its padding.
   std::size_t padded_size() const;
 

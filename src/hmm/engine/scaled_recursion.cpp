@@ -19,13 +19,13 @@ class ScaledRecursion final : public Recursion {
     std::fill_n(forward_.lowest, lanes, scaled::unit);
   }
 
-  void load(const emission::Cells& cells, Planes& planes) const override {
-    if (problem_.density.likelihoods(cells, planes.first)) {
+  void load(const emission::Cells& cells, const kernels::CellRows& rows,
+            Planes& planes) const override {
+    if (fill(cells, rows, planes.first, true)) {
       planes.offsets = nullptr;
-      return;
+    } else {
+      scaled::prepare(planes);
     }
-    problem_.density.log_likelihoods(cells, planes.first);
-    scaled::prepare(planes);
   }
 
   void open(std::size_t lane, Opening opening) override {
@@ -65,8 +65,10 @@ class ScaledRecursion final : public Recursion {
     kernels::normalize_cells(planes.second, out);
   }
 
-  void turn(std::size_t lane, const Planes& planes, std::size_t cell, bool ending) override {
-    const double factor = 1 / ending_total(planes.second.data + cell, planes.second.stride, ending);
+  void turn(std::size_t lane, const Planes& planes, std::size_t cell, bool ending,
+            double weight) override {
+    const double factor =
+        weight / ending_total(planes.second.data + cell, planes.second.stride, ending);
     const double* weights = ending_weights(ending).values.data();
     for (std::size_t j = 0; j < states_; ++j) {
       backward_.carried[at(j, lane)] = weights[j] * factor;

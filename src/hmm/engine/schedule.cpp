@@ -1,6 +1,7 @@
 #include "hmm/engine/schedule.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <utility>
 
@@ -118,14 +119,19 @@ kernels::LiveRounds Schedule::live(std::size_t first, std::size_t steps) const {
     return std::clamp(step, first, first + steps) - first;
   };
   kernels::LiveRounds live;
+  const std::size_t begin = within(lead_);
+  if (lanes_ > 1) {
+    live.begin.fill(begin);
+    for (std::size_t lane = 0; lane < lanes_; ++lane)
+      live.end[lane] = within(lead_ + lengths_[lane]);
+    return live;
+  }
+  // One stretch lies across the lanes, a step in each.
   const std::size_t round_cells = kernels::lanes();
+  const int shift = std::countr_zero(round_cells);
   for (std::size_t lane = 0; lane < round_cells; ++lane) {
-    // One stretch lies across the lanes, a step in each.
-    const auto round = [&](std::size_t step) {
-      return lanes_ == 1 ? (step + round_cells - 1 - lane) / round_cells : step;
-    };
-    live.begin[lane] = round(within(lead_));
-    live.end[lane] = round(within(lead_ + lengths_[lanes_ == 1 ? 0 : lane]));
+    live.begin[lane] = (begin + round_cells - 1 - lane) >> shift;
+    live.end[lane] = (within(lead_ + lengths_[0]) + round_cells - 1 - lane) >> shift;
   }
   return live;
 }

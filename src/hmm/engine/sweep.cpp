@@ -26,7 +26,8 @@ class Sweep {
         recursion_(recursion),
         states_(run.problem.states()),
         round_cells_(kernels::lanes()),
-        shape_(states_, schedule.steps() * batch.lanes),
+        shape_(states_, schedule.steps() * batch.lanes,
+               run.pass == Pass::count && !run.problem.dynamics.runs_sparse()),
         block_steps_(shape_.cells / batch.lanes),
         blocks_(core::divide_up(schedule.steps(), block_steps_)),
         first_kept_(runs_backward(run.pass) ? schedule.lead() / block_steps_ : blocks_),
@@ -72,7 +73,8 @@ class Sweep {
   }
 
   std::size_t slot(std::size_t block) const {
-    return block < first_kept_ ? 0 : (block - first_kept_) % window_;
+    if (block < first_kept_) return 0;
+    return block - first_kept_ < window_ ? block - first_kept_ : (block - first_kept_) % window_;
   }
   std::size_t first_step(std::size_t block) const { return block * block_steps_; }
   std::size_t last_step(std::size_t block) const {
@@ -98,6 +100,14 @@ class Sweep {
             memory_.data()};
   }
 
+  // The kept blocks are only out of cache if there are many.
+  const double* upcoming(std::size_t block) {
+    constexpr std::size_t cached_doubles = std::size_t{1} << 16;
+    return window_ * block_doubles_ > cached_doubles && batch_.lanes > 1 && block < blocks_
+               ? planes_of(block).first.data
+               : nullptr;
+  }
+
   // One stretch may not fill its last vector.
   void clear_padding(std::size_t block, const Block& values) const {
     const std::size_t used = used_cells(block);
@@ -111,7 +121,10 @@ class Sweep {
     const std::size_t first = first_step(block);
     const std::size_t last = last_step(block);
     Planes planes = planes_of(block);
-    recursion_.load(reader_.read(schedule_.rows(first), planes.first.cells), planes);
+    planes.upcoming = upcoming(block + 1);
+    run_.problem.watch.check();
+    const kernels::CellRows rows = schedule_.rows(first);
+    recursion_.load(reader_.read(rows, planes.first.cells), rows, planes);
 
     std::size_t step = first;
     const auto run_to = [&](std::size_t stop) {
@@ -159,8 +172,12 @@ class Sweep {
 
   void backward(std::size_t block) {
     const std::size_t first = first_step(block);
-    const Planes planes = planes_of(block);
+    Planes planes = planes_of(block);
+    planes.upcoming = upcoming(block - 1);
     const Block out = output(block);
+    const std::span<const double> weights =
+        run_.pass == Pass::count ? run_.problem.weights : std::span<const double>();
+    run_.problem.watch.check();
     const std::span<const Event> events = schedule_.events(first, last_step(block) + 1);
 
     std::size_t step = last_step(block);
@@ -173,7 +190,8 @@ class Sweep {
       recursion_.set_counting(event->lane, event->after_own_step);
       if (!event->ends_stretch()) continue;
       recursion_.turn(event->lane, planes, (step - 1 - first) * batch_.lanes + event->lane,
-                      event->ends_sequence() && run_.problem.ending);
+                      event->ends_sequence() && run_.problem.ending,
+                      weights.empty() ? 1 : weights[event->sequence]);
     }
     run_to(first);
 

@@ -59,8 +59,9 @@ class WideRecursion final : public Recursion {
     std::fill_n(forward_.predicted_exponents, padded_size(), core::impossible);
   }
 
-  void load(const emission::Cells& cells, Planes& planes) const override {
-    problem_.density.log_likelihoods(cells, planes.first);
+  void load(const emission::Cells& cells, const kernels::CellRows& rows,
+            Planes& planes) const override {
+    fill(cells, rows, planes.first, false);
     wide::prepare(planes);
   }
 
@@ -101,11 +102,12 @@ class WideRecursion final : public Recursion {
     kernels::normalize_cells(out, out);
   }
 
-  void turn(std::size_t lane, const Planes& planes, std::size_t cell, bool ending) override {
+  void turn(std::size_t lane, const Planes& planes, std::size_t cell, bool ending,
+            double weight) override {
     const WideSum total(planes.first.data + cell, planes.second.data + cell, planes.first.stride,
                         ending_weights(ending));
     for (std::size_t j = 0; j < states_; ++j) {
-      backward_.ending[at(j, lane)] = total.share(j);
+      backward_.ending[at(j, lane)] = weight * total.share(j);
       backward_.carried[at(j, lane)] = 0;
     }
   }

@@ -1,58 +1,18 @@
 #include "hmm/training/report.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <numeric>
 #include <utility>
 
 #include "core/checks.hpp"
-#include "core/number_type.hpp"
 #include "core/shape.hpp"
 #include "emission/parameter_reader.hpp"
 
 namespace markova::hmm {
-namespace {
 
-std::vector<std::string> notes_on(const Estimate& estimate, const HMM& model,
-                                  const Observations& x) {
-  std::vector<std::string> notes;
-  for (std::size_t j = 0; j < estimate.occupancy.size(); ++j) {
-    if (estimate.occupancy[j] >= 0.5) continue;
-    notes.push_back(fmt::format("state '{}' went unused: it explains {:.2g} of the {} steps",
-                                model.states()[j], estimate.occupancy[j], x.steps()));
-  }
-  std::map<std::size_t, std::vector<std::size_t>> states_by_column;
-  for (const emission::Floored& floored : estimate.floored)
-    states_by_column[floored.column].push_back(floored.state);
-  for (auto& [column, states] : states_by_column) {
-    const std::string name = core::column_name(x, column);
-    if (states.size() == model.state_count()) {
-      notes.push_back(fmt::format(
-          "{} is degenerate: within each state it is constant, or follows from the columns "
-          "before it, so its variance was raised to a floor",
-          name));
-      continue;
-    }
-    std::ranges::sort(states);
-    for (const std::size_t state : states) {
-      notes.push_back(
-          fmt::format("state '{}' collapsed in {}, so its variance was raised to a floor",
-                      model.states()[state], name));
-    }
-  }
-  return notes;
-}
-
-}  // namespace
-
-Estimate in_order(const Estimate& estimate) {
+Estimate reordered(const Estimate& estimate, std::span<const std::size_t> order) {
   const Dynamics& dynamics = *estimate.dynamics;
-  std::vector<std::size_t> order(dynamics.states());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {},
-                           [&](std::size_t state) { return estimate.family->sort_key(state); });
-
   const Table by_target = core::reorder_columns(dynamics.transitions(), order).transposed();
   const auto& end = dynamics.end();
   Estimate sorted{std::make_shared<Dynamics>(
@@ -69,18 +29,47 @@ Estimate in_order(const Estimate& estimate) {
   return sorted;
 }
 
-Fit report(const Estimate& estimate, double log_likelihood, std::vector<std::string> states,
-           InputFormat input, std::size_t fixed_parameters, const Observations& x) {
-  const Dynamics& dynamics = *estimate.dynamics;
-  Fit fit{HMM(dynamics.start(), dynamics.transitions(), Emission(estimate.family),
-              {.states = std::move(states), .end = dynamics.end(), .input = std::move(input)}),
-          log_likelihood};
-  fit.free_parameters = fit.model.free_parameters() - fixed_parameters;
-  const auto count = static_cast<double>(fit.free_parameters);
-  fit.aic = 2 * count - 2 * log_likelihood;
-  fit.bic = count * std::log(static_cast<double>(core::observed_rows(x))) - 2 * log_likelihood;
-  fit.notes = notes_on(estimate, fit.model, x);
-  return fit;
+Estimate in_order(const Estimate& estimate) {
+  std::vector<std::size_t> order(estimate.dynamics->states());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {},
+                           [&](std::size_t state) { return estimate.family->sort_key(state); });
+  return reordered(estimate, order);
+}
+
+std::vector<std::string> notes_on(const Estimate& estimate, const std::vector<std::string>& states,
+                                  const Observations& x) {
+  std::vector<std::string> notes;
+  for (std::size_t j = 0; j < estimate.occupancy.size(); ++j) {
+    const double steps = estimate.occupancy[j];
+    if (steps < 1e-3) {
+      notes.push_back(fmt::format("state {} went unused: it explains none of the {} steps",
+                                  core::quote(states[j]), x.steps()));
+    } else if (steps < estimate.family->least_occupancy()) {
+      notes.push_back(
+          fmt::format("state {} explains only {:.2g} steps, too few to measure its spread",
+                      core::quote(states[j]), steps));
+    }
+  }
+  std::map<std::size_t, std::vector<std::size_t>> states_by_column;
+  for (const emission::Floored& floored : estimate.floored)
+    states_by_column[floored.column].push_back(floored.state);
+  for (auto& [column, collapsed] : states_by_column) {
+    const std::string name = core::column_name(x, column);
+    if (collapsed.size() == states.size()) {
+      notes.push_back(fmt::format(
+          "{} is degenerate: within each state it is constant, or follows from the columns "
+          "before it, so its variance was raised to a floor",
+          name));
+      continue;
+    }
+    std::ranges::sort(collapsed);
+    for (const std::size_t state : collapsed) {
+      notes.push_back(fmt::format("state {} collapsed in {}, so its variance was raised to a floor",
+                                  core::quote(states[state]), name));
+    }
+  }
+  return notes;
 }
 
 }  // namespace markova::hmm

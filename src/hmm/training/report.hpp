@@ -1,18 +1,20 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "hmm/training/trainer.hpp"
-#include "markova/fit.hpp"
 
 namespace markova::hmm {
 
-/// The same model with its states in the family's documented order.
+/// State j of the result is state order[j] of `estimate`.
+Estimate reordered(const Estimate& estimate, std::span<const std::size_t> order);
+/// With its states in the family's documented order.
 Estimate in_order(const Estimate& estimate);
 
-/// A fit with everything set but its history and how it stopped.
-Fit report(const Estimate& estimate, double log_likelihood, std::vector<std::string> states,
-           InputFormat input, std::size_t fixed_parameters, const Observations& x);
+/// Sentences about whatever was floored, unused or degenerate.
+std::vector<std::string> notes_on(const Estimate& estimate, const std::vector<std::string>& states,
+                                  const Observations& x);
 
 }  // namespace markova::hmm

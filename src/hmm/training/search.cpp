@@ -1,34 +1,237 @@
 #include "hmm/training/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/parallel.hpp"
+#include "hmm/engine/engine.hpp"
+#include "hmm/training/coordinates.hpp"
+#include "hmm/training/excerpt.hpp"
+#include "hmm/training/features.hpp"
+#include "hmm/training/rearrangements.hpp"
 #include "hmm/training/starts.hpp"
 
 namespace markova::hmm {
+namespace {
 
-BaumWelch search(const Trainer& trainer, const Estimate& blank, const FitOptions& options,
-                 const Stopping& stopping) {
-  const Trainer alone(trainer.x(), trainer.rules(), 1);
-  const Starts starts(alone, blank, Emission::emits_symbols(blank.family->name()), options.seed);
-  std::vector<BaumWelch> climbs(blank.dynamics->states() == 1 ? 1 : 24,
-                                BaumWelch(blank, options.accelerate));
-  core::parallel_for(climbs.size(), trainer.threads(), [&](std::size_t k) {
-    climbs[k] = BaumWelch(starts.make(k), options.accelerate);
-  });
+// Climbs closer than this in log-likelihood are taken for the same maximum.
+constexpr double same_maximum = 0.01;
+// The share of the progress bar that the search gets.
+constexpr double search_share = 0.7;
 
-  for (std::size_t iterations = 12; climbs.size() > 1; iterations *= 3) {
-    const Stopping short_climb{std::min(iterations, stopping.max_iterations), stopping.tolerance};
-    core::parallel_for(climbs.size(), trainer.threads(),
-                       [&](std::size_t k) { climbs[k].climb(alone, short_climb); });
-    // A variance at its floor buys any likelihood, so it never wins on likelihood.
-    std::ranges::stable_sort(climbs, {}, [](const BaumWelch& climb) {
-      return std::pair(climb.estimate().floored.size(), -climb.log_likelihood());
-    });
-    climbs.erase(climbs.begin() + static_cast<std::ptrdiff_t>((climbs.size() + 2) / 3),
-                 climbs.end());
+void rank(std::vector<Climb>& climbs) {
+  std::ranges::stable_sort(climbs,
+                           [](const Climb& a, const Climb& b) { return a.is_better_than(b); });
+}
+
+// Explores one set of data, small enough that each climb runs on one thread.
+class Explorer {
+ public:
+  Explorer(const TrainingData& data, const Trainer& whole, const Estimate& blank,
+           const FitOptions& options, const Stopping& stopping, Monitor& monitor)
+      : trainer_(data, whole.rules(), 1, whole.watch()),
+        threads_(whole.threads()),
+        blank_(blank),
+        options_(options),
+        monitor_(monitor),
+        stopping_{std::min<std::size_t>(stopping.max_iterations, 270),
+                  stopping.tolerance > 0 ? std::max(stopping.tolerance, 1e-4) : 1e-4},
+        states_(blank.dynamics->states()),
+        features_(features_of(trainer_, Emission::emits_symbols(blank.family->name()))) {
+    // A pass over the data should not be paid for hundreds of times once it takes many
+    // milliseconds.
+    const double pass_cycles =
+        static_cast<double>(data.x.steps()) * (emission::bind(*blank.family, data.x)->cost() +
+                                               static_cast<double>(blank.dynamics->nonzeros()) / 4);
+    breadth_ =
+        states_ == 1 ? 1 : static_cast<std::size_t>(std::clamp(2e8 / pass_cycles, 8.0, 32.0));
   }
-  return climbs[0];
+
+  const Trainer& trainer() const { return trainer_; }
+
+  std::vector<Climb> from_starts() {
+    const Starts starts(trainer_, blank_, features_, options_);
+    return race(breadth_, [&](std::size_t k) { return starts.make(k); });
+  }
+
+  std::vector<Climb> from(std::span<const Climb> earlier) {
+    return race(earlier.size(), [&](std::size_t k) {
+      return made_possible(earlier[k].estimate(), blank_, trainer_);
+    });
+  }
+
+  void improve(std::vector<Climb>& climbs) {
+    const bool free_to_move =
+        options_.topology == Topology::full && trainer_.data().known.empty() && states_ > 1;
+    for (std::size_t round = 0; free_to_move && round < 2 * states_ && !monitor_.stopped();
+         ++round) {
+      const Estimate best = climbs[0].estimate();
+      const Rearrangements moves(trainer_, blank_, best, features_);
+      bool improved = false;
+      // The promising moves first, and the rest only if those fail.
+      const std::size_t most = std::min(moves.size(), 2 * breadth_);
+      for (std::size_t first = 0, count = 0; first < most && !improved && !monitor_.stopped();
+           first += count) {
+        count = std::min(most - first, first == 0 ? std::max<std::size_t>(states_ - 1, 6) : most);
+        improved = admit(
+            race(count, [&](std::size_t k) { return moves.make(first + k); }, &climbs[0]), climbs);
+      }
+      if (!improved) break;
+    }
+    if (!monitor_.stopped()) try_other_first_states(climbs);
+  }
+
+ private:
+  // The start of a single sequence ends up certain, and EM cannot then move it to another state.
+  void try_other_first_states(std::vector<Climb>& climbs) {
+    const Rules& rules = trainer_.rules();
+    if (trainer_.x().sequences() > 1 || rules.stationary || rules.freezes("start") ||
+        options_.topology == Topology::left_to_right || !trainer_.data().known.empty() ||
+        states_ == 1) {
+      return;
+    }
+    const Estimate best = climbs[0].estimate();
+    const Dynamics& chain = *best.dynamics;
+    const auto with_first_state = [&](std::size_t state) {
+      Array start = Array::filled({states_}, 1e-6 / static_cast<double>(states_));
+      start(state) += 1 - 1e-6;
+      return Estimate{
+          std::make_shared<Dynamics>(std::move(start), chain.transitions(), chain.end()),
+          best.family};
+    };
+    admit(race(states_, with_first_state, &climbs[0]), climbs);
+  }
+
+  // True if the best of `entrants` is a new and better maximum.
+  static bool admit(std::vector<Climb> entrants, std::vector<Climb>& climbs) {
+    const Climb& entrant = entrants[0];
+    const bool improves = entrant.is_better_than(climbs[0]) &&
+                          std::abs(entrant.objective() - climbs[0].objective()) > same_maximum;
+    if (improves) climbs.insert(climbs.begin(), std::move(entrants[0]));
+    return improves;
+  }
+
+  // Successive halving, by thirds. It ends when the leader has finished, so one that collapses late
+  // gives way to the next. With a climb to beat, it also ends when none is on course to do so.
+  template <class Make>
+  std::vector<Climb> race(std::size_t count, Make make, const Climb* to_beat = nullptr) {
+    std::vector<Climb> climbs(count, Climb(blank_, options_.accelerate));
+    std::size_t live = count;
+    for (std::size_t iterations = 10;;
+         iterations = std::min(3 * iterations, stopping_.max_iterations)) {
+      const Stopping leg{std::min(iterations, stopping_.max_iterations), stopping_.tolerance};
+      const bool starting = climbs[0].history().empty();
+      core::parallel_for(live, threads_, [&](std::size_t k) {
+        try {
+          if (starting) climbs[k] = Climb(make(k), options_.accelerate);
+        } catch (const core::Interrupted&) {
+          return;
+        }
+        climbs[k].run(trainer_, leg);
+      });
+      rank(climbs);
+      done_ += (search_share - done_) / 6;
+      if (!monitor_.report(
+              "search",
+              to_beat != nullptr && to_beat->is_better_than(climbs[0]) ? *to_beat : climbs[0],
+              done_))
+        break;
+
+      // Those that have finished, or cannot catch up at their present pace, give their places away.
+      const Climb& leader =
+          to_beat != nullptr && to_beat->is_better_than(climbs[0]) ? *to_beat : climbs[0];
+      const double target = leader.objective();
+      const std::size_t flaws = leader.estimate().flaws();
+      const auto contends = [&](const Climb& climb) {
+        return !climb.finished(stopping_) && climb.estimate().flaws() <= flaws + 1 &&
+               climb.objective() + 300 * climb.gain() >= target;
+      };
+      const auto rest = std::ranges::stable_partition(climbs, contends);
+      live = std::min(count - rest.size(), std::max<std::size_t>(2, (live + 2) / 3));
+      if (live == 0) break;
+    }
+    rank(climbs);
+    return climbs;
+  }
+
+  Trainer trainer_;
+  std::size_t threads_;
+  const Estimate& blank_;
+  const FitOptions& options_;
+  Monitor& monitor_;
+  Stopping stopping_;
+  std::size_t states_;
+  Array features_;
+  std::size_t breadth_;
+  double done_ = 0;
+};
+
+void keep_distinct(std::vector<Climb>& climbs, std::size_t count) {
+  const auto repeats = std::ranges::unique(climbs, [](const Climb& a, const Climb& b) {
+    return std::abs(a.objective() - b.objective()) <= same_maximum;
+  });
+  climbs.erase(std::min(repeats.begin(), climbs.begin() + static_cast<std::ptrdiff_t>(
+                                                              std::min(count, climbs.size()))),
+               climbs.end());
+}
+
+// The best few maxima, evaluated on all the data. `climbs` always holds the best so far.
+void explore(std::vector<Climb>& climbs, const Trainer& trainer, const Estimate& blank,
+             const FitOptions& options, const Stopping& stopping, Monitor& monitor) {
+  const Excerpts excerpts(trainer, blank, options.topology == Topology::left_to_right);
+  const std::optional<TrainingData> part = excerpts.spread();
+  if (!part) {
+    Explorer explorer(trainer.data(), trainer, blank, options, stopping, monitor);
+    climbs = explorer.from_starts();
+    explorer.improve(climbs);
+    return;
+  }
+  // A bad value must be named by its place in the data, and not in the excerpt.
+  trainer.log_likelihood(blank);
+  std::vector<Climb> found =
+      Explorer(*part, trainer, blank, options, stopping, monitor).from_starts();
+  const auto note_best = [&] {
+    climbs = {Climb(found[0].estimate(), options.accelerate)};
+    if (monitor.stopped()) throw core::Interrupted();  // NOLINT(bugprone-std-exception-baseclass)
+    keep_distinct(found, 3);
+  };
+  note_best();
+
+  const TrainingData wider = excerpts.with_misfits(found[0].estimate());
+  Explorer explorer(wider, trainer, blank, options, stopping, monitor);
+  found = explorer.from(found);
+  explorer.improve(found);
+  note_best();
+
+  std::vector<Climb> finalists;
+  for (const Climb& climb : found) {
+    finalists.emplace_back(made_possible(climb.estimate(), blank, trainer), options.accelerate);
+    finalists.back().run(trainer,
+                         {std::min<std::size_t>(stopping.max_iterations, found.size() > 1 ? 3 : 0),
+                          stopping.tolerance});
+  }
+  rank(finalists);
+  climbs = std::move(finalists);
+}
+
+}  // namespace
+
+Ascent search(const Trainer& trainer, const Estimate& blank, const FitOptions& options,
+              const Stopping& stopping, Monitor& monitor) {
+  std::vector<Climb> climbs{Climb(blank, options.accelerate)};
+  try {
+    explore(climbs, trainer, blank, options, stopping, monitor);
+  } catch (const core::Interrupted&) {
+    return {climbs[0], StopReason::interrupted};
+  }
+  // If the leader collapses on the way to the end, the next takes its place.
+  for (;; rank(climbs)) {
+    const StopReason reason = finish(climbs[0], trainer, stopping, monitor, search_share);
+    const auto overtakes = [&](const Climb& other) { return other.is_better_than(climbs[0]); };
+    if (reason != StopReason::interrupted && std::ranges::any_of(climbs, overtakes)) continue;
+    monitor.report("fit", climbs[0], 1);
+    return {climbs[0], reason};
+  }
 }
 
 }  // namespace markova::hmm

@@ -1,11 +1,18 @@
 #pragma once
 
-#include "hmm/training/baum_welch.hpp"
+#include "hmm/training/monitor.hpp"
 
 namespace markova::hmm {
 
-/// Makes short climbs from many starts and returns the most promising, ready to be taken further.
-BaumWelch search(const Trainer& trainer, const Estimate& blank, const FitOptions& options,
-                 const Stopping& stopping);
+struct Ascent {
+  Climb climb;
+  StopReason reason;
+};
+
+/// Finds the best model in the form of `blank`: short climbs from many starts, longer ones from the
+/// best of those, rearrangements of the winner, and then a climb to the end on all the data.
+/// If it is interrupted, the climb may not have been evaluated on all the data, and has no history.
+Ascent search(const Trainer& trainer, const Estimate& blank, const FitOptions& options,
+              const Stopping& stopping, Monitor& monitor);
 
 }  // namespace markova::hmm

@@ -127,34 +127,51 @@ Statistics::Statistics(const Dynamics& dynamics, std::size_t emission_size)
       transitions(zeros(dynamics.transitions().values().size())),
       emission(zeros(emission_size)) {}
 
-Statistics expected_statistics(const Problem& problem, bool with_emissions) {
+Statistics expected_statistics(Problem problem, std::span<const double> weights,
+                               bool with_emissions) {
+  // The engine's checks are sized for weights of at most 1.
+  const double heaviest = weights.empty() ? 1 : std::ranges::max(weights);
+  std::vector<double> relative(weights.begin(), weights.end());
+  for (double& weight : relative) weight /= heaviest;
+  problem.weights = relative;
+
   StatisticsSink sink(problem, with_emissions);
-  const std::vector<double> scores = run(problem, Pass::count, sink);
+  std::vector<double> scores = run(problem, Pass::count, sink);
   Statistics statistics = std::move(sink).merge();
+  for (std::size_t s = 0; s < weights.size(); ++s) scores[s] *= weights[s];
   statistics.log_likelihood = total(scores);
+  if (heaviest == 1) return statistics;
+  for (const auto sums : std::initializer_list<std::span<double>>{
+           statistics.start, statistics.end, statistics.transitions, statistics.emission}) {
+    for (double& sum : sums) sum *= heaviest;
+  }
   return statistics;
 }
 
-Statistics counted_statistics(const Problem& problem, const Path& path) {
+Statistics counted_statistics(const Problem& problem, const Path& path,
+                              std::span<const double> weights) {
   const auto state_at = [&](std::size_t row) { return static_cast<std::size_t>(path[row]); };
+  const std::span<const std::size_t> boundaries = problem.boundaries;
   Statistics statistics(problem.dynamics, problem.density.statistics_size());
-  for (std::size_t s = 0; s + 1 < problem.boundaries.size(); ++s) {
-    const std::size_t first = problem.boundaries[s];
-    const std::size_t last = problem.boundaries[s + 1];
-    if (first == last) continue;
-    ++statistics.start[state_at(first)];
-    ++statistics.end[state_at(last - 1)];
-    for (std::size_t row = first + 1; row < last; ++row) {
+  std::size_t sequence = 0;
+  const auto add_block = [&](std::size_t first, std::size_t rows, const emission::Cells& cells,
+                             const Block& block) {
+    problem.watch.check();
+    std::fill_n(block.data, block.rows * block.stride, 0.0);
+    for (std::size_t row = first; row < first + rows; ++row) {
+      while (boundaries[sequence + 1] <= row) ++sequence;
+      const double weight = weights.empty() ? 1 : weights[sequence];
+      block(state_at(row), row - first) = weight;
+      if (row + 1 == boundaries[sequence + 1]) statistics.end[state_at(row)] += weight;
+      if (row == boundaries[sequence]) {
+        statistics.start[state_at(row)] += weight;
+        continue;
+      }
       const std::size_t slot =
           problem.dynamics.transitions().find(state_at(row - 1), state_at(row));
-      if (slot < statistics.transitions.size()) ++statistics.transitions[slot];
+      if (slot < statistics.transitions.size()) statistics.transitions[slot] += weight;
     }
-  }
-  const auto add_block = [&](std::size_t first, std::size_t rows, const emission::Cells& cells,
-                             const Block& weights) {
-    std::fill_n(weights.data, weights.rows * weights.stride, 0.0);
-    for (std::size_t cell = 0; cell < rows; ++cell) weights(state_at(first + cell), cell) = 1;
-    problem.density.accumulate(cells, weights, statistics.emission.data());
+    problem.density.accumulate(cells, block, statistics.emission.data());
   };
   for_each_block(problem.density, problem.x, problem.states(), add_block);
   return statistics;

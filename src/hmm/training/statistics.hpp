@@ -22,10 +22,14 @@ struct Statistics {
   Buffer<double> emission;
 };
 
+// In each of these, `weights` has a number for each sequence, or is empty.
+
 /// Baum-Welch's E-step: the weights are smoothed probabilities.
-Statistics expected_statistics(const Problem& problem, bool with_emissions = true);
+Statistics expected_statistics(Problem problem, std::span<const double> weights,
+                               bool with_emissions = true);
 
 /// The weights are 1 along a known path. `log_likelihood` is not set.
-Statistics counted_statistics(const Problem& problem, const Path& path);
+Statistics counted_statistics(const Problem& problem, const Path& path,
+                              std::span<const double> weights);
 
 }  // namespace markova::hmm

@@ -1,25 +1,15 @@
 #include "hmm/training/trainer.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <utility>
 
+#include "core/probability.hpp"
 #include "hmm/engine/engine.hpp"
+#include "hmm/inference.hpp"
 
 namespace markova::hmm {
 namespace {
-
-// `row` and `end` hold counts. False, changing nothing, if there are too few to mean anything.
-bool normalize_row(std::span<double> row, double* end, double smoothing) {
-  const auto places = static_cast<double>(row.size() + (end != nullptr ? 1 : 0));
-  const double sum =
-      std::reduce(row.begin(), row.end()) + (end != nullptr ? *end : 0) + smoothing * places;
-  if (sum < emission::least_weight) return false;
-  for (double& count : row) count = (count + smoothing) / sum;
-  if (end != nullptr) *end = (*end + smoothing) / sum;
-  return true;
-}
 
 std::vector<double> occupancy_of(const Table& layout, const Statistics& statistics) {
   std::vector<double> occupancy = statistics.end;
@@ -30,87 +20,75 @@ std::vector<double> occupancy_of(const Table& layout, const Statistics& statisti
   return occupancy;
 }
 
-double largest_difference(std::span<const double> a, std::span<const double> b) {
-  double largest = 0;
-  for (std::size_t k = 0; k < a.size(); ++k) largest = std::max(largest, std::abs(a[k] - b[k]));
-  return largest;
-}
-
-std::span<const double> numbers_of(const Parameter& parameter) {
-  if (const auto* array = std::get_if<Array>(&parameter)) return array->values();
-  if (const auto* table = std::get_if<Table>(&parameter)) return table->values();
-  return {};
-}
-
 }  // namespace
 
-std::shared_ptr<const Dynamics> normalize_counts(const Dynamics& old,
-                                                 std::span<const double> start_counts,
-                                                 Buffer<double> counts,
-                                                 std::span<const double> end_counts,
-                                                 double smoothing) {
-  Array start = old.start();
-  std::ranges::copy(start_counts, start.data());
-  if (!normalize_row(start.values(), nullptr, smoothing)) start = old.start();
+std::size_t Estimate::flaws() const {
+  const double least = family->least_occupancy();
+  return floored.size() + static_cast<std::size_t>(std::ranges::count_if(
+                              occupancy, [least](double steps) { return steps < least; }));
+}
 
-  Table transitions = old.transitions().with_values(std::move(counts));
-  std::optional<Array> end = old.end();
-  for (std::size_t i = 0; i < old.states(); ++i) {
-    double end_count = end ? end_counts[i] : 0;
-    if (!normalize_row(transitions.row(i), end ? &end_count : nullptr, smoothing)) {
-      std::ranges::copy(old.transitions().row(i), transitions.row(i).begin());
-    } else if (end) {
-      (*end)(i) = end_count;
-    }
-  }
-  return std::make_shared<Dynamics>(std::move(start), std::move(transitions), std::move(end));
+Problem Trainer::problem(const Estimate& estimate, const emission::Density& density) const {
+  return {.dynamics = *estimate.dynamics,
+          .density = density,
+          .x = x(),
+          .threads = threads_,
+          .known = data_.known,
+          .watch = watch_};
 }
 
 Evaluated Trainer::update(Estimate estimate, const Gather& gather) const {
-  const auto density = emission::bind(*estimate.family, x_);
-  const Dynamics& dynamics = *estimate.dynamics;
-  const Problem problem{dynamics, *density, x_, threads_};
-  Statistics statistics = gather(problem);
+  const auto density = emission::bind(*estimate.family, x());
+  const Problem bound = problem(estimate, *density);
+  Statistics statistics = gather(bound);
   // Each round gains about sixteen digits, so this covers the range of a double.
-  for (int round = 0; round < 20 && density->recentre(statistics.emission, rules_); ++round) {
-    statistics = gather(problem);
-  }
-  std::vector<double> occupancy = occupancy_of(dynamics.transitions(), statistics);
+  for (int round = 0; round < 20 && density->recentre(statistics.emission, rules_); ++round)
+    statistics = gather(bound);
+
+  std::vector<double> occupancy = occupancy_of(bound.dynamics.transitions(), statistics);
   emission::Update emissions = density->update(std::move(statistics.emission), rules_);
-  Estimate next{normalize_counts(dynamics, statistics.start, std::move(statistics.transitions),
-                                 statistics.end, rules_.smoothing),
+  ChainCounts counts{std::move(statistics.start), std::move(statistics.transitions),
+                     std::move(statistics.end)};
+  Estimate next{update_chain(bound.dynamics, std::move(counts), rules_),
                 std::move(emissions.family), std::move(emissions.floored), std::move(occupancy)};
-  return {std::move(estimate), statistics.log_likelihood, std::move(next)};
+  const double reached = statistics.log_likelihood + log_prior(estimate);
+  return {std::move(estimate), reached, std::move(next)};
 }
 
 Evaluated Trainer::step(Estimate estimate) const {
-  return update(std::move(estimate),
-                [](const Problem& problem) { return expected_statistics(problem); });
+  return update(std::move(estimate), [this](const Problem& bound) {
+    if (rules_.method == FitMethod::baum_welch) return expected_statistics(bound, data_.weights);
+    Decoding best = viterbi(bound);
+    Statistics statistics = counted_statistics(bound, best.states, data_.weights);
+    statistics.log_likelihood = data_.total(std::move(best.per_sequence));
+    return statistics;
+  });
 }
 
-double Trainer::score(const Estimate& estimate) const {
-  const auto density = emission::bind(*estimate.family, x_);
-  const Problem problem{*estimate.dynamics, *density, x_, threads_};
-  return require_possible(problem);
+double Trainer::objective(const Estimate& estimate) const {
+  return log_prior(estimate) + with_problem(estimate, [this](const Problem& bound) {
+           const double sum =
+               data_.total(rules_.method == FitMethod::viterbi ? viterbi(bound).per_sequence
+                                                               : score_sequences(bound));
+           return sum == core::impossible ? require_possible(bound) : sum;
+         });
 }
 
-double largest_change(const Estimate& before, const Estimate& after) {
-  const Dynamics& one = *before.dynamics;
-  const Dynamics& other = *after.dynamics;
-  double largest =
-      std::max(largest_difference(one.start().values(), other.start().values()),
-               largest_difference(one.transitions().values(), other.transitions().values()));
-  const auto& old_end = one.end();
-  const auto& new_end = other.end();
-  if (old_end && new_end)
-    largest = std::max(largest, largest_difference(old_end->values(), new_end->values()));
-  const Parameters old = before.family->parameters();
-  const Parameters fresh = after.family->parameters();
-  for (std::size_t k = 0; k < old.size(); ++k) {
-    largest = std::max(largest,
-                       largest_difference(numbers_of(old[k].second), numbers_of(fresh[k].second)));
-  }
-  return largest;
+double Trainer::log_likelihood(const Estimate& estimate) const {
+  return with_problem(estimate, [this](Problem bound) {
+    bound.known = {};
+    return data_.total(score_sequences(bound));
+  });
+}
+
+bool Trainer::objective_is_likelihood() const {
+  return rules_.prior.empty() && rules_.smoothing == 0 && data_.known.empty() &&
+         rules_.method == FitMethod::baum_welch;
+}
+
+double Trainer::log_prior(const Estimate& estimate) const {
+  if (rules_.prior.empty() && rules_.smoothing == 0) return 0;
+  return hmm::log_prior(*estimate.dynamics, rules_) + estimate.family->log_prior(rules_);
 }
 
 }  // namespace markova::hmm

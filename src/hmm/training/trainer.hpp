@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "emission/family.hpp"
-#include "hmm/dynamics.hpp"
+#include "hmm/training/chain_update.hpp"
+#include "hmm/training/data.hpp"
 #include "hmm/training/statistics.hpp"
 
 namespace markova::hmm {
@@ -17,12 +18,15 @@ struct Estimate {
   std::vector<emission::Floored> floored = {};
   /// The expected number of steps in each state; empty if no update made it.
   std::vector<double> occupancy = {};
+
+  /// The states that are floored, or rest on too few steps for their spread to mean anything.
+  std::size_t flaws() const;
 };
 
-/// An estimate with its log-likelihood, and where one EM step leads from it.
+/// An estimate with what the fit maximises, and where one step leads from it.
 struct Evaluated {
   Estimate estimate;
-  double log_likelihood = 0;
+  double objective = 0;
   Estimate next = {};
 };
 
@@ -31,35 +35,41 @@ class Trainer {
  public:
   using Gather = std::function<Statistics(const Problem&)>;
 
-  /// `x` and `rules` must outlive it.
-  Trainer(const Observations& x, const emission::UpdateRules& rules, std::size_t threads)
-      : x_(x), rules_(rules), threads_(threads) {}
+  /// `data` and `rules` must outlive it.
+  Trainer(const TrainingData& data, const Rules& rules, std::size_t threads, core::Watch watch = {})
+      : data_(data), rules_(rules), threads_(threads), watch_(watch) {}
 
-  const Observations& x() const { return x_; }
-  const emission::UpdateRules& rules() const { return rules_; }
+  const TrainingData& data() const { return data_; }
+  const Observations& x() const { return data_.x; }
+  const Rules& rules() const { return rules_; }
   std::size_t threads() const { return threads_; }
+  const core::Watch& watch() const { return watch_; }
 
-  /// One update from the statistics that `gather` finds. Probabilities with no count stay as they
-  /// are.
+  /// Calls `use` with the estimate's inference problem, labels included.
+  template <class Use>
+  auto with_problem(const Estimate& estimate, Use use) const {
+    const auto density = emission::bind(*estimate.family, x());
+    return use(problem(estimate, *density));
+  }
+
+  /// One update from the statistics that `gather` finds.
   Evaluated update(Estimate estimate, const Gather& gather) const;
-  /// One step of Baum-Welch.
+  /// One step of Baum-Welch, or of Viterbi training.
   Evaluated step(Estimate estimate) const;
-  double score(const Estimate& estimate) const;
+  /// What step() reports, without the step.
+  double objective(const Estimate& estimate) const;
+  /// log P(x), by the weights; -inf if it is impossible.
+  double log_likelihood(const Estimate& estimate) const;
+  bool objective_is_likelihood() const;
 
  private:
-  const Observations& x_;
-  const emission::UpdateRules& rules_;
+  Problem problem(const Estimate& estimate, const emission::Density& density) const;
+  double log_prior(const Estimate& estimate) const;
+
+  const TrainingData& data_;
+  const Rules& rules_;
   std::size_t threads_;
+  core::Watch watch_;
 };
-
-/// The largest difference between any two corresponding parameters.
-double largest_change(const Estimate& before, const Estimate& after);
-
-/// The rows of `counts` and `end_counts`, plus `smoothing`, as probabilities in the form of `old`.
-std::shared_ptr<const Dynamics> normalize_counts(const Dynamics& old,
-                                                 std::span<const double> start_counts,
-                                                 Buffer<double> counts,
-                                                 std::span<const double> end_counts,
-                                                 double smoothing);
 
 }  // namespace markova::hmm

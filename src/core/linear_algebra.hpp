@@ -5,7 +5,7 @@
 #include <vector>
 
 // Square, row-major matrices. The only door to the linear algebra library.
-namespace markova::emission {
+namespace markova::core {
 
 /// Replaces a symmetric matrix with its lower factor L, and zeros above it. False if the matrix is
 /// not positive definite.
@@ -18,8 +18,11 @@ void invert_lower(std::span<double> lower, std::size_t size);
 void square_lower(std::span<const double> lower, std::size_t size, bool transposed,
                   std::span<double> out);
 
+/// Replaces `vector` with the x for which matrix * x = vector.
+void solve(std::span<const double> matrix, std::span<double> vector);
+
 /// Adds to the diagonal of a covariance matrix until each column's variance, given the columns
 /// before it, is at least its floor and large enough to survive rounding. Returns those raised.
 std::vector<std::size_t> raise_to_floors(std::span<double> matrix, std::span<const double> floors);
 
-}  // namespace markova::emission
+}  // namespace markova::core

@@ -1,10 +1,11 @@
-#include "emission/cholesky.hpp"
+#include "core/linear_algebra.hpp"
 
 #include <Eigen/Cholesky>
+#include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
 
-namespace markova::emission {
+namespace markova::core {
 namespace {
 
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -42,6 +43,12 @@ void square_lower(std::span<const double> lower, std::size_t size, bool transpos
   }
 }
 
+void solve(std::span<const double> matrix, std::span<double> vector) {
+  const auto size = static_cast<Eigen::Index>(vector.size());
+  Eigen::Map<Eigen::VectorXd> values(vector.data(), size);
+  values = Eigen::Map<const Matrix>(matrix.data(), size, size).partialPivLu().solve(values).eval();
+}
+
 std::vector<std::size_t> raise_to_floors(std::span<double> matrix, std::span<const double> floors) {
   // A conditional variance is found by subtraction, so below this share it keeps under six digits.
   constexpr double least_share = 1e-10;
@@ -64,4 +71,4 @@ std::vector<std::size_t> raise_to_floors(std::span<double> matrix, std::span<con
   return raised;
 }
 
-}  // namespace markova::emission
+}  // namespace markova::core

@@ -1,0 +1,116 @@
+#include "fit_arguments.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+
+namespace markova::cli {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+// A second Ctrl-C ends the program.
+void on_interrupt(int signal) {
+  interrupted = true;
+  std::signal(signal, SIG_DFL);
+}
+
+void add_prior(Prior& prior, const std::string& assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos)
+    throw UsageError("expected NAME=VALUE, not '" + assignment + "'");
+  std::vector<double> values;
+  for (std::size_t before = equals; before != std::string::npos;
+       before = assignment.find(':', before + 1)) {
+    values.push_back(Command::parse_number(
+        assignment.substr(before + 1, assignment.find(':', before + 1) - before - 1)));
+  }
+  std::string name = assignment.substr(0, equals);
+  std::ranges::replace(name, '-', '_');
+  prior[name] = values;
+}
+
+}  // namespace
+
+void FitArguments::declare_labels(Command& command) {
+  command.text("--labels", "COLUMN|FILE", labels, "The known state of each step, or of some");
+  command.amount("--smoothing", options.smoothing,
+                 "Added to every count of --labels (default 0.1)");
+}
+
+void FitArguments::declare_controls(Command& command) {
+  command.heading("Control");
+  command.flag("--stationary", options.stationary, true,
+               "Start from the stationary distribution of the transitions");
+  command.list("--freeze", "NAME,...", options.freeze,
+               "Keep start, transitions, end, emission or one of its parameters");
+  command.add(Command::Kind::list, "--prior", "NAME=X[:X...],...",
+              "Such as transitions=2,stay=10 or rates=10:30,rates_weight=1",
+              [this](const std::string& value) { add_prior(options.prior, value); });
+  command.add(Command::Kind::list, "--weights", "X,...", "One for each sequence: 2 counts it twice",
+              [this](const std::string& value) {
+                options.weights.push_back(Command::parse_number(value));
+              });
+  command.choice("--method", options.method,
+                 {{"baum-welch", FitMethod::baum_welch}, {"viterbi", FitMethod::viterbi}},
+                 "Count over all paths (the default), or along the best");
+
+  command.heading("Iterations");
+  command.count("--max-iterations", options.max_iterations,
+                fmt::format("Stop after this many (default {})", options.max_iterations));
+  command.amount("--tolerance", options.tolerance,
+                 "Stop when the log-likelihood gains less than this; 0 never does");
+  command.amount("--parameter-tolerance", options.parameter_tolerance,
+                 "Stop when no parameter changes by more than this");
+  command.flag("--accelerate", options.accelerate, true,
+               "Extrapolate along the EM steps (the default)");
+  command.flag("--no-accelerate", options.accelerate, false, "Take textbook EM steps");
+  command.count("--seed", options.seed, "For the random choices (default 0)");
+  declare_threads(command, options.threads);
+  command.flag("--progress", reports_iterations, true,
+               "A line for each report on standard error, in place of the bar");
+}
+
+Dataset FitArguments::read(DataArguments& data) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  if (labels == "-" || (fs::exists(labels, absent) && !fs::is_directory(labels, absent))) {
+    data.options.label_file = labels;
+  } else {
+    data.options.labels = labels;
+  }
+  Dataset dataset = data.read();
+  options.labels = dataset.labels;
+  return dataset;
+}
+
+Attendance::Attendance(FitArguments& arguments) {
+  FitOptions& options = arguments.options;
+  options.interrupt = &interrupted;
+  if (std::signal(SIGINT, on_interrupt) == SIG_IGN) std::signal(SIGINT, SIG_IGN);
+  if (arguments.reports_iterations) {
+    options.progress = [](const FitProgress& now) {
+      tell(now.stage == "bootstrap"
+               ? fmt::format("bootstrap: {} replicates", now.iteration)
+               : fmt::format("{}, {} states, iteration {}: log_likelihood {:.6f}", now.stage,
+                             now.states, now.iteration, now.log_likelihood));
+      return true;
+    };
+  } else if (::isatty(STDERR_FILENO) != 0) {
+    options.progress = [this](const FitProgress& now) {
+      std::fputs(bar_.update(now).c_str(), stderr);
+      return true;
+    };
+  }
+}
+
+Attendance::~Attendance() {
+  if (std::signal(SIGINT, SIG_DFL) == SIG_IGN) std::signal(SIGINT, SIG_IGN);
+  std::fputs(bar_.clear().c_str(), stderr);
+}
+
+}  // namespace markova::cli

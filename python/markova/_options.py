@@ -1,0 +1,99 @@
+"""Options, from the forms that users type to those that the extension takes."""
+
+import enum
+import sys
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
+from typing import Any, TypeVar
+
+from numpy.typing import ArrayLike
+
+from markova._core import Error
+from markova._parameters import as_array
+from markova._types import Floats
+
+Choice = TypeVar("Choice", bound=enum.Enum)
+Callback = Callable[[int, float], object]
+Progress = Callback | bool | None
+
+_MOST_STATE_COUNTS = 10_000
+
+
+def as_word(name: str, value: object) -> str | None:
+    if not isinstance(value, str | None):
+        raise Error(f"{name} must be a name, as a string, not {type(value).__name__}")
+    return value
+
+
+def as_number(name: str, value: object) -> float | None:
+    if value is None:
+        return None
+    if not isinstance(value, float | int | Real):
+        raise Error(f"{name} is {value!r}; it must be a number")
+    return float(value)
+
+
+def as_choice(name: str, value: object, choices: type[Choice]) -> Choice:
+    """The shell's spelling, with hyphens, is taken too."""
+    try:
+        return choices[str(value).replace("-", "_")]
+    except KeyError:
+        raise Error(f"{name} is {value!r}; it must be one of {list(choices.__members__)}") from None
+
+
+def as_state_counts(states: object) -> list[object] | None:
+    if states is None:
+        return None
+    if (
+        not isinstance(states, Iterable)
+        or isinstance(states, str)
+        or getattr(states, "ndim", 1) == 0
+    ):
+        return [states]
+    counts = [count for count, _ in zip(states, range(_MOST_STATE_COUNTS + 1), strict=False)]
+    if not 0 < len(counts) <= _MOST_STATE_COUNTS:
+        raise Error(f"states must list between 1 and {_MOST_STATE_COUNTS} numbers of states")
+    return counts
+
+
+def as_frozen(freeze: object) -> list[str]:
+    names = freeze if isinstance(freeze, Iterable) and not isinstance(freeze, str) else [freeze]
+    return [str(name) for name in names]
+
+
+def as_prior(prior: Mapping[str, ArrayLike] | None) -> dict[str, Floats] | None:
+    if prior is None:
+        return None
+    if not isinstance(prior, Mapping):
+        raise Error("prior must be a dict, such as {'transitions': 2, 'stay': 10}")
+    return {str(name): as_array(f"the prior {name!r}", values) for name, values in prior.items()}
+
+
+def as_weights(weights: ArrayLike | None) -> Floats | None:
+    if weights is None:
+        return None
+    array = as_array("weights", weights)
+    if array.ndim != 1 or array.size == 0:
+        raise Error("weights must be a list with a number for each sequence")
+    return array.copy()
+
+
+def as_watch(progress: Progress) -> tuple[Callback | None, Callable[[str], Any] | None, bool]:
+    """The user's callback, what writes the bar, and whether Ctrl-C reaches this thread."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if callable(progress):
+        return progress, None, on_main_thread
+    if not isinstance(progress, bool | None):
+        raise Error("progress must be True, False, or a function of the iteration and the score")
+    draw = _draw_if_watched if progress is None else _draw if progress else None
+    return None, draw, on_main_thread
+
+
+def _draw(text: str) -> None:
+    print(text, end="", file=sys.stderr, flush=True)
+
+
+def _draw_if_watched(text: str) -> None:
+    if "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty()):
+        _draw(text)

@@ -1,0 +1,155 @@
+// The Gaussian M-step, with its priors and floors.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/fail.hpp"
+#include "core/linear_algebra.hpp"
+#include "emission/gaussian.hpp"
+
+namespace markova::emission {
+namespace {
+
+// One number means that variance in each column, and no covariance.
+Belief covariance_belief(const GaussianFamily& family, const UpdateRules& rules) {
+  Belief belief = rules.belief("covariances", family.covariances().shape());
+  const std::size_t size = family.matrix_size();
+  if (belief.weight == 0) return belief;
+  const bool one_number = rules.prior.at("covariances").size() == 1;
+  for (std::size_t k = 0; one_number && k < belief.values.size(); ++k) {
+    if (k % size != k / size % size) belief.values(k) = 0;
+  }
+  Array factors = belief.values;
+  for (std::size_t first = 0; first < factors.size(); first += size * size) {
+    const std::span<double> matrix = belief.values.values().subspan(first, size * size);
+    for (std::size_t k = 0; k < matrix.size(); ++k)
+      matrix[k] = matrix[std::max(k, k % size * size + k / size)];
+    if (!core::factorize(factors.values().subspan(first, size * size), size)) {
+      core::fail("the prior 'covariances' must be positive definite");
+    }
+  }
+  return belief;
+}
+
+// Adds weight * (a - b)(a - b)' of one state to whatever of it `squares` keeps.
+void add_offset(const GaussianFamily& family, std::size_t state, std::span<const double> weights,
+                const Array& a, const Array& b, Array& squares) {
+  const std::size_t columns = family.dimensions();
+  const auto offset = [&](std::size_t column) {
+    return a(state * columns + column) - b(state * columns + column);
+  };
+  for (std::size_t i = 0; i < columns; ++i) {
+    if (weights[i] == 0) continue;
+    double* place = squares.data() + family.covariance_index(state, i);
+    if (!family.has_matrices()) *place += weights[i] * offset(i) * offset(i);
+    for (std::size_t k = 0; family.has_matrices() && k < columns; ++k)
+      place[i * columns + k] += weights[i] * (offset(i) * offset(k));
+  }
+}
+
+}  // namespace
+
+Moments::Moments(const GaussianFamily& family)
+    : weights(Array::filled(family.means().shape(), 0.0)),
+      means(family.means()),
+      squares(Array::filled(family.covariances().shape(), 0.0)) {}
+
+Update GaussianFamily::updated(Moments moments, const UpdateRules& rules) const {
+  const Belief location = rules.belief("means", means_.shape());
+  Array means = rules.freezes("means") ? means_ : moments.means;
+  for (std::size_t k = 0; location.weight > 0 && !rules.freezes("means") && k < means.size(); ++k) {
+    means(k) +=
+        (location.values(k) - means(k)) * location.weight / (moments.weights(k) + location.weight);
+  }
+
+  // Columns or states that share a covariance pool their weights.
+  const std::size_t area = matrix_size() * matrix_size();
+  const Belief spread = covariance_belief(*this, rules);
+  std::vector<double> pooled(covariances_.size() / area, spread.weight);
+  const std::vector<double> prior_weights(dimensions(), location.weight);
+  for (std::size_t j = 0; j < states(); ++j) {
+    add_offset(*this, j, moments.weights.row(j), moments.means, means, moments.squares);
+    add_offset(*this, j, prior_weights, location.values, means, moments.squares);
+    for (std::size_t i = 0; i < dimensions() / matrix_size(); ++i)
+      pooled[covariance_index(j, i) / area] += moments.weights.row(j)[i];
+  }
+  Array covariances = covariances_;
+  for (std::size_t k = 0; k < covariances.size(); ++k) {
+    if (pooled[k / area] > 0)
+      covariances(k) = (moments.squares(k) + spread.weight * spread.values(k)) / pooled[k / area];
+  }
+  return with(std::move(means), std::move(covariances), rules);
+}
+
+// -(w log |S| + tr(S^-1 Q)) / 2 for each covariance S, where Q holds the squares that the priors
+// add.
+double GaussianFamily::log_prior(const UpdateRules& rules) const {
+  if (rules.prior.empty()) return 0;
+  const Belief location = rules.belief("means", means_.shape());
+  const Belief spread = covariance_belief(*this, rules);
+  Array squares = spread.values;
+  for (double& value : squares.values()) value *= spread.weight;
+  const std::vector<double> prior_weights(dimensions(), location.weight);
+  for (std::size_t j = 0; j < states(); ++j)
+    add_offset(*this, j, prior_weights, location.values, means_, squares);
+
+  const std::size_t size = matrix_size();
+  Array inverses = roots_;
+  std::vector<double> precision(size * size);
+  double sum = 0;
+  for (std::size_t first = 0; first < inverses.size(); first += size * size) {
+    const std::span<double> inverse = inverses.values().subspan(first, size * size);
+    core::invert_lower(inverse, size);
+    core::square_lower(inverse, size, true, precision);
+    for (std::size_t i = 0; i < size; ++i) sum += spread.weight * std::log(inverse[i * size + i]);
+    for (std::size_t k = 0; k < precision.size(); ++k) sum -= precision[k] * squares(first + k) / 2;
+  }
+  return sum;
+}
+
+Update GaussianFamily::with(Array means, Array covariances, const UpdateRules& rules) const {
+  if (rules.freezes("covariances"))
+    return {std::make_shared<GaussianFamily>(type_, std::move(means), covariances_)};
+  std::vector<double> floors;
+  floors.reserve(rules.scales.size());
+  for (const ColumnScale& scale : rules.scales) {
+    // One floor for all states, or they would gain likelihood by shrinking the floor with the rest.
+    const double shared =
+        has_matrices() && scale.dependent ? 1e-8 * scale.spread * scale.spread : 0;
+    floors.push_back(std::max(scale.variance_floor, shared));
+  }
+  if (type_ == Covariance::spherical) floors = {std::ranges::min(floors)};
+
+  Update update;
+  const auto note = [&](std::size_t state, std::size_t column) {
+    const std::size_t sharing = type_ == Covariance::tied ? states() : 1;
+    for (std::size_t k = 0; k < sharing; ++k) update.floored.push_back({state + k, column});
+  };
+  for (std::size_t j = 0; j < (type_ == Covariance::tied ? 1 : states()); ++j) {
+    const std::span<double> own = covariances.values().subspan(covariance_index(j));
+    if (has_matrices()) {
+      for (const std::size_t column : core::raise_to_floors(own, floors)) note(j, column);
+      continue;
+    }
+    for (std::size_t column = 0; column < floors.size(); ++column) {
+      if (own[column] > floors[column]) continue;
+      own[column] = std::max(own[column], floors[column]);
+      note(j, column);
+    }
+  }
+  update.family = std::make_shared<GaussianFamily>(type_, std::move(means), std::move(covariances));
+  return update;
+}
+
+bool recentre_if_far(double weight, double sum, double squares, double variance_floor,
+                     double& centre) {
+  if (weight < least_weight) return false;
+  const double shift = sum / weight;
+  const double variance = std::max(squares / weight - shift * shift, variance_floor);
+  if (!(shift * shift > 1e4 * variance) || centre + shift == centre) return false;
+  centre += shift;
+  return true;
+}
+
+}  // namespace markova::emission

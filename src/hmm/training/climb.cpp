@@ -1,0 +1,110 @@
+#include "hmm/training/climb.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "hmm/training/coordinates.hpp"
+#include "markova/error.hpp"
+
+namespace markova::hmm {
+
+StopReason Climb::run(const Trainer& trainer, const Stopping& stopping, const Observer& observer) {
+  const bool leaps = accelerate_ && trainer.rules().method == FitMethod::baum_welch;
+  try {
+    if (history_.empty()) {
+      move_to(stopping.max_iterations == 0
+                  ? Evaluated{here_.estimate, trainer.objective(here_.estimate)}
+                  : trainer.step(here_.estimate));
+    }
+    while (!finished(stopping)) {
+      // A fit always ends on a plain step, whose model obeys every rule of the update.
+      if (leaps && history_.size() < stopping.max_iterations && !just_extrapolated_)
+        extrapolate(trainer);
+      if (just_extrapolated_ && observer && !observer(*this)) break;
+      plain_step(trainer, stopping);
+      if (observer && !observer(*this)) break;
+    }
+  } catch (const core::Interrupted&) {
+    return StopReason::interrupted;
+  }
+  return finished(stopping).value_or(StopReason::interrupted);
+}
+
+std::optional<StopReason> Climb::finished(const Stopping& stopping) const {
+  if (stopping.tolerance > 0 && gain_ < stopping.tolerance) return StopReason::tolerance;
+  if (stopping.parameter_tolerance > 0 && change_ <= stopping.parameter_tolerance)
+    return StopReason::parameter_tolerance;
+  if (history_.size() > stopping.max_iterations) return StopReason::max_iterations;
+  return std::nullopt;
+}
+
+bool Climb::is_better_than(const Climb& other) const {
+  const auto rank = [](const Climb& climb) {
+    return std::tuple(climb.history_.empty(), climb.estimate().floored.size(),
+                      climb.estimate().flaws(), -climb.objective());
+  };
+  return rank(*this) < rank(other);
+}
+
+void Climb::plain_step(const Trainer& trainer, const Stopping& stopping) {
+  if (!here_.next.family) here_ = trainer.step(here_.estimate);
+  const bool last = history_.size() == stopping.max_iterations;
+  Evaluated next =
+      last ? Evaluated{here_.next, trainer.objective(here_.next)} : trainer.step(here_.next);
+
+  gain_ = next.objective - here_.objective;
+  // Only rounding or a floor can make a step lose; the better model is kept.
+  if (stopping.tolerance > 0 && gain_ < 0) return;
+  if (stopping.parameter_tolerance > 0) change_ = largest_change(here_.estimate, next.estimate);
+  // The step after a leap mends its overshoot, and says little about where EM is heading.
+  before_ = accelerate_ && !std::exchange(just_extrapolated_, false) ? std::optional(here_.estimate)
+                                                                     : std::nullopt;
+  move_to(std::move(next));
+}
+
+// SQUAREM (Varadhan and Roland): with r the first of two EM steps and v the second less the first,
+// leap to start + 2 a r + a^2 v for a = |r| / |v|, where steps that shrink geometrically would end.
+void Climb::extrapolate(const Trainer& trainer) {
+  if (!before_ || !here_.next.family) return;
+  std::vector<double> point = coordinates_of(*before_, trainer.rules());
+  std::vector<double> r = coordinates_of(here_.estimate, trainer.rules());
+  std::vector<double> v = coordinates_of(here_.next, trainer.rules());
+  double r_squared = 0;
+  double v_squared = 0;
+  for (std::size_t k = 0; k < point.size(); ++k) {
+    v[k] -= r[k];
+    r[k] -= point[k];
+    v[k] -= r[k];
+    r_squared += r[k] * r[k];
+    v_squared += v[k] * v[k];
+  }
+  if (!(r_squared > v_squared)) return;
+  const double leap = std::min(longest_leap_, std::sqrt(r_squared / v_squared));
+  for (std::size_t k = 0; k < point.size(); ++k) point[k] += leap * (2 * r[k] + leap * v[k]);
+
+  try {
+    Estimate candidate = estimate_at(point, here_.next, trainer.rules());
+    Evaluated landed =
+        candidate.family ? trainer.step(std::move(candidate)) : Evaluated{{}, core::impossible};
+    just_extrapolated_ = landed.objective >= here_.objective &&
+                         landed.next.floored.size() <= here_.next.floored.size();
+    if (just_extrapolated_) move_to(std::move(landed));
+  } catch (const Error&) {
+    // The data has been read before, so the leap must have landed on a model that rules it out.
+    just_extrapolated_ = false;
+  }
+  if (!just_extrapolated_) {
+    longest_leap_ = std::max(2.0, leap / 2);
+  } else if (leap == longest_leap_) {
+    longest_leap_ = std::min(1e6, 4 * leap);
+  }
+}
+
+void Climb::move_to(Evaluated next) {
+  here_ = std::move(next);
+  history_.push_back(here_.objective);
+}
+
+}  // namespace markova::hmm

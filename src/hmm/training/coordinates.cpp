@@ -1,0 +1,56 @@
+#include "hmm/training/coordinates.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/probability.hpp"
+#include "hmm/model.hpp"
+
+namespace markova::hmm {
+
+std::vector<double> coordinates_of(const Estimate& estimate, const Rules& rules) {
+  const Dynamics& dynamics = *estimate.dynamics;
+  std::vector<double> point;
+  core::append_roots(dynamics.start().values(), point);
+  core::append_roots(dynamics.transitions().values(), point);
+  if (const auto& end = dynamics.end()) core::append_roots(end->values(), point);
+  estimate.family->append_coordinates(rules, point);
+  return point;
+}
+
+Estimate estimate_at(std::span<const double> point, const Estimate& like, const Rules& rules) {
+  const Dynamics& dynamics = *like.dynamics;
+  ChainCounts counts{std::vector<double>(dynamics.states()),
+                     Buffer<double>(dynamics.transitions().values().size()),
+                     std::vector<double>(dynamics.end() ? dynamics.states() : 0)};
+  for (const auto part :
+       std::initializer_list<std::span<double>>{counts.start, counts.transitions, counts.end}) {
+    core::square(point.first(part.size()), part);
+    point = point.subspan(part.size());
+  }
+  return {normalize(dynamics, std::move(counts), rules), like.family->at(point, rules),
+          like.floored, like.occupancy};
+}
+
+Estimate made_possible(const Estimate& estimate, const Estimate& blank, const Trainer& trainer) {
+  if (trainer.log_likelihood(estimate) > core::impossible) return estimate;
+  std::vector<double> point = coordinates_of(estimate, trainer.rules());
+  const std::vector<double> neutral = coordinates_of(blank, trainer.rules());
+  for (std::size_t k = 0; k < point.size(); ++k) point[k] += 1e-3 * (neutral[k] - point[k]);
+  return estimate_at(point, estimate, trainer.rules());
+}
+
+double largest_change(const Estimate& before, const Estimate& after) {
+  const auto old = numeric_parameters(*before.dynamics, *before.family);
+  const auto fresh = numeric_parameters(*after.dynamics, *after.family);
+  double largest = 0;
+  for (std::size_t part = 0; part < old.size(); ++part) {
+    for (std::size_t k = 0; k < old[part].second.size(); ++k) {
+      largest = std::max(largest, std::abs(old[part].second(k) - fresh[part].second(k)));
+    }
+  }
+  return largest;
+}
+
+}  // namespace markova::hmm

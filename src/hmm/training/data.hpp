@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "markova/observations.hpp"
+#include "markova/results.hpp"
+
+namespace markova::hmm {
+
+/// The rows [begin, end), within one sequence.
+struct Stretch {
+  std::size_t begin;
+  std::size_t end;
+};
+
+/// What a fit learns from.
+struct TrainingData {
+  Observations x;
+  /// One for each sequence, or none.
+  std::vector<double> weights = {};
+  /// The state of each row, or -1; empty if none is known.
+  Path known = {};
+
+  double weight(std::size_t sequence) const { return weights.empty() ? 1 : weights[sequence]; }
+  /// The sum of the sequences' scores, by their weights.
+  double total(std::vector<double> scores) const;
+  /// A copy in which each stretch is a sequence.
+  TrainingData excerpt(std::span<const Stretch> stretches) const;
+  /// The sequences that count, cut into stretches of at most `longest` rows.
+  std::vector<Stretch> stretches(std::size_t longest) const;
+};
+
+}  // namespace markova::hmm

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "hmm/training/climb.hpp"
+
+namespace markova::hmm {
+
+/// Tells the caller how a fit is going, and remembers whether it was asked to stop. It is used on
+/// the calling thread only.
+class Monitor {
+ public:
+  explicit Monitor(const FitOptions& options)
+      : callback_(options.progress), watch_{options.interrupt} {}
+
+  const core::Watch& watch() const { return watch_; }
+  bool stopped() const { return declined_ || watch_.expired(); }
+
+  /// The next fit is number `index` of `count`.
+  void begin_part(std::size_t index, std::size_t count) {
+    index_ = static_cast<double>(index);
+    count_ = static_cast<double>(count);
+  }
+
+  /// `fraction` is that of the present fit. False if the work should stop.
+  bool report(std::string_view stage, const Climb& best, double fraction) {
+    done_ = std::max(done_, (index_ + fraction) / count_);
+    if (callback_ && !stopped() && !best.history().empty()) {
+      declined_ = !callback_({stage, best.estimate().dynamics->states(), best.history().size() - 1,
+                              best.objective(), done_});
+    }
+    return !stopped();
+  }
+
+ private:
+  ProgressCallback callback_;
+  core::Watch watch_;
+  bool declined_ = false;
+  double index_ = 0;
+  double count_ = 1;
+  double done_ = 0;
+};
+
+/// Runs a climb to its end, reporting each iteration as the fractions from `done` to 1.
+StopReason finish(Climb& climb, const Trainer& trainer, const Stopping& stopping, Monitor& monitor,
+                  double done);
+
+}  // namespace markova::hmm

@@ -1,0 +1,161 @@
+#include "hmm/training/option_checks.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/checks.hpp"
+
+namespace markova::hmm {
+namespace {
+
+void require_at_least(std::string_view name, double value, double least = 0) {
+  if (!(value >= least) || std::isinf(value))
+    core::fail("{} is {}, but it must be {} or more, and finite", name, value, least);
+}
+
+bool lists(const auto& names, std::string_view name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+void check_against(const HMM& init, const FitOptions& options) {
+  const std::vector<std::size_t>& counts = options.states.counts;
+  if (!counts.empty() && counts != std::vector{init.state_count()}) {
+    core::fail("states is {}, but init has {}", fmt::join(counts, ", "), init.state_count());
+  }
+  if (!options.emission.empty() && options.emission != init.emission().family()) {
+    core::fail("emission is '{}', but that of init is {}", options.emission,
+               init.emission().family());
+  }
+  if (!options.covariance.empty() &&
+      Parameter(options.covariance) != init.emission().parameter("covariance")) {
+    core::fail("covariance is '{}', but init has another type", options.covariance);
+  }
+  if (options.end && !init.end()) core::fail("end probabilities were asked for, but init has none");
+  if (options.topology != Topology::full)
+    core::fail("a topology is for a fit without init; the zeros of init are kept anyway");
+}
+
+void check_weights(std::span<const double> weights, const Observations& x) {
+  if (weights.size() != x.sequences())
+    core::fail("there are {} weights for {} sequences", weights.size(), x.sequences());
+  double heaviest = 0;
+  for (std::size_t s = 0; s < weights.size(); ++s) {
+    if (!(weights[s] >= 0 && weights[s] <= 1e15))
+      core::fail("weights[{}] is {}, but a weight lies between 0 and 1e15", s, weights[s]);
+    if (x.boundaries()[s + 1] > x.boundaries()[s]) heaviest = std::max(heaviest, weights[s]);
+  }
+  if (heaviest < 1e-6)
+    core::fail(
+        "the largest weight is {}; a weight counts copies of a sequence, so scale them to be near "
+        "1",
+        heaviest);
+}
+
+void check_stationary(const FitOptions& options) {
+  if (options.end || (options.init && options.init->end()))
+    core::fail("a stationary chain cannot have end probabilities");
+  if (options.topology == Topology::left_to_right)
+    core::fail("a left-to-right chain cannot be stationary");
+  if (lists(options.freeze, "start") || options.prior.contains("start")) {
+    core::fail(
+        "a stationary start follows from the transitions, so it cannot be frozen or given a prior");
+  }
+}
+
+std::string_view family_name(const Observations& x, const FitOptions& options) {
+  if (!options.emission.empty()) return options.emission;
+  if (x.is_text()) return "categorical";
+  if (!options.covariance.empty()) return "gaussian";
+  for (std::size_t row = 0; row < x.steps(); ++row) {
+    for (std::size_t column = 0; column < x.columns(); ++column) {
+      const double value = x.value(row, column);
+      // Past 2^53 every double is whole.
+      if (std::abs(value) >= 0x1p53 || std::abs(value - std::round(value)) > 0) return "gaussian";
+    }
+  }
+  core::fail(
+      "the observations are whole numbers, so say what they are with emission= (in the shell, "
+      "--emission): "
+      "poisson for counts, categorical for codes, or gaussian for measurements");
+}
+
+}  // namespace
+
+void check_options(const FitOptions& options, const Observations& x) {
+  const std::vector<std::size_t>& counts = options.states.counts;
+  if ((counts.empty() && !options.init && !options.labels) || std::ranges::count(counts, 0) > 0) {
+    core::fail("give the number of states (at least 1), a starting model as init, or labels");
+  }
+  if (options.smoothing && !options.labels)
+    core::fail("smoothing applies only to a fit from labels; otherwise give a prior");
+  require_at_least("smoothing", options.smoothing.value_or(0));
+  require_at_least("tolerance", options.tolerance.value_or(0));
+  require_at_least("parameter_tolerance", options.parameter_tolerance);
+  if (options.band == 0) core::fail("band must be at least 1");
+  if (options.band != 1 && options.topology == Topology::full)
+    core::fail("band applies to the left_to_right and banded topologies");
+  if ((options.criterion || options.held_out) && counts.size() < 2) {
+    core::fail(
+        "criterion and held_out choose among several numbers of states, so give a range of them");
+  }
+  core::require_data(x);
+  if (!core::has_values(x)) core::fail("every observation is missing");
+  if (options.init) check_against(*options.init, options);
+  if (options.stationary) check_stationary(options);
+  if (!options.weights.empty()) check_weights(options.weights, x);
+}
+
+void check_groups(const FitOptions& options, std::span<const emission::Group> groups,
+                  bool has_end) {
+  std::vector<std::string> freezable{"start", "transitions"};
+  if (has_end) freezable.emplace_back("end");
+  std::vector<std::string> dirichlet = freezable;
+  std::vector<std::string> others{"stay"};
+  freezable.emplace_back("emission");
+  for (const emission::Group& group : groups) {
+    const std::string name(group.name);
+    freezable.push_back(name);
+    (group.is_distribution ? dirichlet : others).push_back(name);
+    if (group.is_distribution) continue;
+    others.push_back(name + "_weight");
+    if (options.prior.contains(name) != options.prior.contains(others.back())) {
+      core::fail("the priors '{}' and '{}' go together: a value, and how many steps it is worth",
+                 name, others.back());
+    }
+  }
+  for (const std::string& name : options.freeze) {
+    if (!lists(freezable, name))
+      core::fail("cannot freeze '{}'; this model has {}", name, fmt::join(freezable, ", "));
+    if (!options.init && name != "start" && name != "transitions")
+      core::fail("to freeze {}, give its values in init", name);
+  }
+  for (const auto& [name, values] : options.prior) {
+    if (!lists(dirichlet, name) && !lists(others, name)) {
+      core::fail("there is no prior '{}' for this model; it takes {}, {}", name,
+                 fmt::join(dirichlet, ", "), fmt::join(others, ", "));
+    }
+    const bool is_weight = name.ends_with("_weight");
+    if (values.empty() || (is_weight && values.size() != 1))
+      core::fail("the prior '{}' must be one number", name);
+    const std::string place = fmt::format("the prior '{}'", name);
+    for (const double value : values.values()) {
+      if (lists(dirichlet, name)) require_at_least(place, value, 1);
+      if (is_weight || name == "stay") require_at_least(place, value);
+      if (!std::isfinite(value)) core::fail("{} is {}, but it must be finite", place, value);
+    }
+  }
+}
+
+const emission::Registration& family_for(const Observations& x, const FitOptions& options) {
+  const emission::Registration& family = emission::find_family(family_name(x, options));
+  if (x.is_text() && !family.emits_symbols)
+    core::fail("the observations are text, but {} emissions are numbers", family.name);
+  if (!options.covariance.empty() && family.name != "gaussian")
+    core::fail("covariance applies to gaussian emissions, not {}", family.name);
+  return family;
+}
+
+}  // namespace markova::hmm

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+
+#include "emission/family.hpp"
+#include "markova/fit.hpp"
+
+// Each throws Error, naming the option and the rule.
+namespace markova::hmm {
+
+/// All that can be checked without knowing the family.
+void check_options(const FitOptions& options, const Observations& x);
+
+/// The names in `freeze` and `prior`, and the prior's values.
+void check_groups(const FitOptions& options, std::span<const emission::Group> groups, bool has_end);
+
+/// The family that was asked for, or that the data calls for.
+const emission::Registration& family_for(const Observations& x, const FitOptions& options);
+
+}  // namespace markova::hmm

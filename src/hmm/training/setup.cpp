@@ -1,0 +1,165 @@
+#include "hmm/training/setup.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/checks.hpp"
+#include "hmm/model.hpp"
+#include "hmm/training/option_checks.hpp"
+
+namespace markova::hmm {
+namespace {
+
+constexpr double default_smoothing = 0.1;
+// A fit without a starting model has a dense table of transitions.
+constexpr std::size_t most_states = 10'000;
+
+std::shared_ptr<const Dynamics> uniform_dynamics(std::size_t states, const FitOptions& options) {
+  const bool forward_only = options.topology == Topology::left_to_right;
+  const std::size_t band =
+      options.topology == Topology::full ? states : std::min(options.band, states);
+  Array start = Array::filled({states}, forward_only ? 0 : 1 / static_cast<double>(states));
+  if (forward_only) start(0) = 1;
+  Array transitions = Array::filled({states, states}, 0.0);
+  Array end = Array::filled({states}, 0.0);
+  for (std::size_t i = 0; i < states; ++i) {
+    const std::size_t first = forward_only ? i : i - std::min(i, band);
+    const std::size_t count = std::min(states, i + band + 1) - first;
+    end(i) = 1 / static_cast<double>(count + (options.end ? 1 : 0));
+    std::fill_n(&transitions(i, first), count, end(i));
+  }
+  if (options.stationary) return made_stationary(std::move(transitions));
+  return std::make_shared<Dynamics>(std::move(start), std::move(transitions),
+                                    options.end ? std::optional(std::move(end)) : std::nullopt);
+}
+
+std::size_t positive(std::span<const double> probabilities) {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(probabilities, [](double p) { return p > 0; }));
+}
+
+}  // namespace
+
+Setup::Setup(const Observations& x, const FitOptions& options)
+    : options_(options), data_{x, options.weights} {
+  check_options(options, x);
+  if (options.labels) read_labels(*options.labels);
+  choose_state_counts();
+  rules_.scales = emission::column_scales(x);
+  rules_.smoothing = options.labels ? options.smoothing.value_or(default_smoothing) : 0;
+  rules_.stationary = options.stationary;
+  rules_.method = options.method;
+  if (options.accelerate && options.method == FitMethod::baum_welch && !fully_labelled_)
+    rules_.least_transition = 1e-40;
+  const Estimate first = first_estimate(state_counts_[0]);
+  first_family_ = first.family;
+  adopt_rules(first);
+}
+
+void Setup::read_labels(const Observations& labels) {
+  std::shared_ptr<const emission::Alphabet> names;
+  if (!options_.init) {
+    names = emission::Alphabet::of(labels);
+    if (names->size() == 0) core::fail("every label is missing");
+    for (std::size_t j = 0; j < names->size(); ++j) label_names_.push_back(names->name(j));
+  } else {
+    names = std::make_shared<emission::Alphabet>(options_.init->states());
+  }
+  data_.known = hmm::read_labels(*names, labels, data_.x, true);
+  fully_labelled_ = std::ranges::find(data_.known, -1) == data_.known.end();
+}
+
+void Setup::choose_state_counts() {
+  state_counts_ = options_.states.counts;
+  std::ranges::sort(state_counts_);
+  const auto repeats = std::ranges::unique(state_counts_);
+  state_counts_.erase(repeats.begin(), repeats.end());
+  if (options_.init) {
+    state_counts_ = {options_.init->state_count()};
+    return;
+  }
+  if (state_counts_.empty()) state_counts_ = {label_names_.size()};
+  if (state_counts_[0] < label_names_.size() ||
+      (fully_labelled_ && state_counts_.back() > label_names_.size())) {
+    core::fail("states is {}, but the labels name {}",
+               fully_labelled_ ? state_counts_.back() : state_counts_[0], label_names_.size());
+  }
+  if (state_counts_.back() > most_states) {
+    core::fail("{} states are past the limit of {} for a fit without init", state_counts_.back(),
+               most_states);
+  }
+}
+
+void Setup::adopt_rules(const Estimate& first) {
+  const std::vector<emission::Group> groups = first.family->groups();
+  check_groups(options_, groups, first.dynamics->end().has_value());
+  rules_.prior = options_.prior;
+  rules_.frozen = options_.freeze;
+  if (!rules_.freezes("emission")) return;
+  for (const emission::Group& group : groups) rules_.frozen.emplace_back(group.name);
+}
+
+Stopping Setup::stopping() const {
+  const double usual = std::max(1e-6, 1e-10 * static_cast<double>(data_.x.steps()));
+  // The tolerance keeps pace with the weights, as the likelihood does.
+  const double weight = data_.weights.empty() ? 1 : std::ranges::max(data_.weights);
+  return {options_.max_iterations,
+          options_.tolerance.value_or(options_.parameter_tolerance > 0 ? 0 : usual * weight),
+          options_.parameter_tolerance};
+}
+
+Estimate Setup::first_estimate(std::size_t states) const {
+  if (!options_.init) return blank_estimate(states);
+  const Model& init = options_.init->implementation();
+  return {options_.stationary ? made_stationary(init.dynamics->transitions()) : init.dynamics,
+          init.emission.implementation()};
+}
+
+Estimate Setup::blank_estimate(std::size_t states) const {
+  if (first_family_ && first_family_->states() == states)
+    return {uniform_dynamics(states, options_), first_family_};
+  const emission::Registration& family = family_for(data_.x, options_);
+  for (std::size_t column = 0; column < rules_.scales.size(); ++column) {
+    if (!rules_.scales[column].observed)
+      core::fail("{} has no finite value", core::column_name(data_.x, column));
+  }
+  return {uniform_dynamics(states, options_),
+          family.blank({data_.x, states, options_.covariance, rules_})};
+}
+
+std::vector<std::string> Setup::state_names(std::size_t states) const {
+  if (options_.init) return options_.init->states();
+  std::vector<std::string> names = label_names_;
+  for (std::size_t extra = 1; !names.empty() && names.size() < states; ++extra) {
+    std::string name = fmt::format("unlabelled {}", extra);
+    if (std::ranges::find(names, name) == names.end()) names.push_back(std::move(name));
+  }
+  return names;
+}
+
+bool Setup::has_prior_by_state(std::size_t states) const {
+  return std::ranges::any_of(options_.prior, [states](const auto& entry) {
+    return entry.second.size() > 1 && entry.second.shape()[0] == states;
+  });
+}
+
+bool Setup::may_reorder(std::size_t states) const {
+  return !options_.init && !options_.labels && options_.topology == Topology::full &&
+         !has_prior_by_state(states);
+}
+
+std::size_t Setup::free_parameters(const Estimate& first) const {
+  const Dynamics& chain = *first.dynamics;
+  std::size_t count =
+      rules_.stationary || rules_.freezes("start") ? 0 : positive(chain.start().values()) - 1;
+  for (std::size_t i = 0; i < chain.states() && !rules_.freezes("transitions"); ++i) {
+    const auto& end = chain.end();
+    const bool may_end = end && !rules_.freezes("end") && (*end)(i) > 0;
+    count += std::max<std::size_t>(1, positive(chain.transitions().row(i)) + (may_end ? 1 : 0)) - 1;
+  }
+  for (const emission::Group& group : first.family->groups())
+    count += rules_.freezes(group.name) ? 0 : group.free_parameters - group.zeros;
+  return count;
+}
+
+}  // namespace markova::hmm

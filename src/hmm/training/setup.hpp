@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hmm/training/climb.hpp"
+
+namespace markova::hmm {
+
+/// A fit's options, checked and turned into what training takes.
+class Setup {
+ public:
+  /// `options` must outlive it.
+  Setup(const Observations& x, const FitOptions& options);
+
+  const FitOptions& options() const { return options_; }
+  const TrainingData& data() const { return data_; }
+  const Rules& rules() const { return rules_; }
+  Stopping stopping() const;
+  /// The numbers of states to fit, rising.
+  const std::vector<std::size_t>& state_counts() const { return state_counts_; }
+  bool fully_labelled() const { return fully_labelled_; }
+
+  /// `init`, or a model with identical states and every allowed move equally likely.
+  Estimate first_estimate(std::size_t states) const;
+  /// Empty if the states are only numbered.
+  std::vector<std::string> state_names(std::size_t states) const;
+  bool has_prior_by_state(std::size_t states) const;
+  /// Whether the states that a search finds may be put in order afterwards.
+  bool may_reorder(std::size_t states) const;
+  /// Those of the first estimate that the fit can move.
+  std::size_t free_parameters(const Estimate& first) const;
+
+ private:
+  void read_labels(const Observations& labels);
+  void choose_state_counts();
+  void adopt_rules(const Estimate& first);
+  Estimate blank_estimate(std::size_t states) const;
+
+  const FitOptions& options_;
+  TrainingData data_;
+  Rules rules_;
+  std::vector<std::string> label_names_;
+  std::vector<std::size_t> state_counts_;
+  bool fully_labelled_ = false;
+  std::shared_ptr<const emission::Family> first_family_;
+};
+
+}  // namespace markova::hmm
