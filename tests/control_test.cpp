@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <atomic>
@@ -261,7 +262,7 @@ TEST(Progress, TheBarWaitsAndCleansUp) {
   ProgressBar eager(std::chrono::seconds(0));
   const std::string line = "[##########..........]  50% fit: 3 states, log-likelihood -12.5";
   EXPECT_EQ(eager.update(half), "\r" + line);
-  EXPECT_EQ(eager.clear(), "\r" + std::string(line.size(), ' ') + "\r");
+  EXPECT_EQ(eager.clear(), fmt::format("\r{:{}}\r", "", line.size()));
 }
 
 }  // namespace

@@ -8,7 +8,8 @@ namespace markova::core {
 
 std::string column_name(const Observations& x, std::size_t column) {
   const auto& names = x.input().columns;
-  return names.empty() ? fmt::format("column {}", column) : "column " + quote(names[column]);
+  return names.empty() ? fmt::format("column {}", column)
+                       : fmt::format("column {}", quote(names[column]));
 }
 
 void require_data(const Observations& x) {

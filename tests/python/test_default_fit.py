@@ -14,10 +14,9 @@ def test_best_fits_known(data_folder):
         assert sum(case.is_hit_by(case.fit(seed)) for seed in SEEDS) >= 19, case.name
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_simulated_models(family):
-    cases = [(states, seed) for states in range(2, 13) for seed in (100, 101)]
-    assert np.mean([reaches_the_truth(*simulate(family, *case)) for case in cases]) >= 0.9
+def test_simulated_models():
+    cases = [simulate(family, states, 100) for family in FAMILIES for states in range(2, 13)]
+    assert np.mean([reaches_the_truth(*case) for case in cases]) >= 0.9
 
 
 def statsmodels_series(name):

@@ -25,7 +25,7 @@ Array thinned(const Array& features, std::size_t centres) {
 }
 
 Array symbol_features(const Observations& x) {
-  constexpr std::size_t size = 8;
+  constexpr std::size_t size = 16;
   Array features = Array::filled({x.steps(), size}, 0.0);
   core::Random random(0);
   std::unordered_map<double, std::size_t> first_rows;

@@ -66,7 +66,7 @@ class Explorer {
     for (std::size_t round = 0; free_to_move && round < 2 * states_ && !monitor_.stopped();
          ++round) {
       const Estimate best = climbs[0].estimate();
-      const Rearrangements moves(trainer_, blank_, best, features_);
+      const Rearrangements moves(trainer_, blank_, best, features_, threads_);
       bool improved = false;
       // The promising moves first, and the rest only if those fail.
       const std::size_t most = std::min(moves.size(), 2 * breadth_);
@@ -78,10 +78,39 @@ class Explorer {
       }
       if (!improved) break;
     }
+    for (std::size_t round = 0; round < 4 && states_ > 2 && !monitor_.stopped(); ++round) {
+      if (!try_other_moves(climbs, round)) break;
+    }
     if (!monitor_.stopped()) try_other_first_states(climbs);
   }
 
  private:
+  // A rare move that EM has once driven toward 0 stays there, whether or not it now fits better.
+  // Each try keeps the states and how long they last, and spreads the ways out of them afresh.
+  bool try_other_moves(std::vector<Climb>& climbs, std::size_t round) {
+    const Estimate best = climbs[0].estimate();
+    const Dynamics& chain = *best.dynamics;
+    const std::size_t tries = breadth_ / 4;
+    const auto spread_afresh = [&](std::size_t k) {
+      core::Random random(~options_.seed, round * tries + k);
+      ChainCounts counts{
+          {blank_.dynamics->start().values().begin(), blank_.dynamics->start().values().end()},
+          {},
+          {}};
+      if (const auto& end = chain.end())
+        counts.end.assign(end->values().begin(), end->values().end());
+      const double fresh = k % 2 == 0 ? 1 : 0.3;
+      blank_.dynamics->transitions().for_each([&](std::size_t i, std::size_t j, double even) {
+        const double old = chain.transitions()(i, j);
+        const double spread =
+            (1 - chain.transitions()(i, i)) * even * (k < 2 ? 1 : random.exponential());
+        counts.transitions.push_back(i == j ? old : std::lerp(old, spread, fresh));
+      });
+      return Estimate{normalize(chain, std::move(counts), trainer_.rules()), best.family};
+    };
+    return admit(race(tries, spread_afresh, &climbs[0]), climbs);
+  }
+
   // The start of a single sequence ends up certain, and EM cannot then move it to another state.
   void try_other_first_states(std::vector<Climb>& climbs) {
     const Rules& rules = trainer_.rules();
