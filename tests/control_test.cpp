@@ -33,7 +33,7 @@ TEST(Freeze, EachGroupKeepsItsBits) {
     const Observations x =
         random_data(start, family_case(family), std::vector<std::size_t>(30, 12), {}, random);
     for (const std::string group : {"start", "transitions", "end", "emission"}) {
-      SCOPED_TRACE(family + " " + group);
+      SCOPED_TRACE(fmt::format("{} {}", family, group));
       const Fit result = fit(x, {.init = start, .freeze = {group}, .max_iterations = 20});
       const HMM& model = result.model;
       EXPECT_EQ(model.start() == start.start(), group == "start");
@@ -166,6 +166,31 @@ TEST(Weights, CountASequenceThatManyTimes) {
   EXPECT_TRUE(
       refuses([] { fit(two_blocks(), {.states = 2, .weights = {1, 1}}); }, {"2 weights for 1"}));
   EXPECT_TRUE(refuses([] { fit(two_blocks(), {.states = 2, .weights = {-1}}); }, {"weights[0]"}));
+}
+
+TEST(Weights, OfZeroOrSmallChangeNothingElse) {
+  const Observations x = Observations{0, 1, 1, 1, 0, 2}.with_lengths({4, 2});
+  EXPECT_EQ(fit(x, {.states = 1, .emission = "categorical", .weights = {1, 0}})
+                .model.emission()
+                .array("probabilities"),
+            (Array{{0.25, 0.75}}));
+  EXPECT_TRUE(fit(two_blocks(), {.states = 2, .weights = {0.01}}).notes.empty());
+  EXPECT_TRUE(
+      refuses([] { fit(two_blocks(), {.states = 2, .weights = {1e-3}}); }, {"0.2 observed steps"}));
+}
+
+TEST(PartlyLabelled, LeftToRightStatesComeInTheirOwnOrder) {
+  const Observations words{"start", "start", "end", "end"};
+  EXPECT_EQ(
+      fit({0.5, 1, 5, 6}, {.labels = words, .topology = Topology::left_to_right}).model.states(),
+      (std::vector<std::string>{"start", "end"}));
+  std::vector<double> labels(150, gap);
+  labels.back() = 2;
+  const std::vector<double> x = normal_blocks({{50, 0}, {50, 5}, {50, 10}});
+  const HMM model =
+      fit(x, {.states = 3, .labels = Observations(labels), .topology = Topology::left_to_right})
+          .model;
+  EXPECT_TRUE(all_near(model.emission().array("means").values(), Array{0, 5, 10}, 0.4));
 }
 
 TEST(PartlyLabelled, SumsOverThePathsThatAgree) {

@@ -121,6 +121,18 @@ TEST(Search, ACollapsedStateNeverWins) {
   EXPECT_TRUE(notes(forced, "state '0' collapsed"));
 }
 
+// Two identical states have no floor to hit, but are no answer.
+TEST(Search, ASignalThatIsExactlyOffIsFoundAndNamed) {
+  const std::vector<double> x = normal_blocks({{40, 0, 0}, {60, 5}});
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    const Fit result = fit(x, {.states = 2, .seed = seed});
+    EXPECT_TRUE(all_near(result.model.emission().array("means").values(), Array{0, 5}, 0.3));
+    EXPECT_TRUE(notes(result, "state '0' collapsed"));
+  }
+  EXPECT_TRUE(notes(fit(x, {.states = {1, 2}}), "2 states scored better"));
+  EXPECT_TRUE(notes(fit(x, {.init = fit(x, {.states = 2}).model}), "collapsed"));
+}
+
 TEST(Search, EverySeedFindsTheSameFitInTheSameOrder) {
   std::vector<double> x = normal_blocks({{300, 0}});
   for (std::size_t t = 0; t < x.size(); ++t)

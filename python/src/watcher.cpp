@@ -26,8 +26,8 @@ bool install_handler() {
   struct sigaction present = {};
   sigaction(SIGINT, nullptr, &present);
   const auto handler = present.sa_handler;
-  if ((present.sa_flags & SA_SIGINFO) != 0 || handler == SIG_DFL || handler == SIG_IGN ||
-      handler == on_interrupt)
+  if ((static_cast<unsigned>(present.sa_flags) & unsigned{SA_SIGINFO}) != 0 || handler == SIG_DFL ||
+      handler == SIG_IGN || handler == on_interrupt)
     return false;
   pythons_action = present;
   present.sa_handler = on_interrupt;

@@ -12,7 +12,7 @@ namespace markova::detail {
 namespace {
 
 constexpr std::align_val_t cache_line{64};
-constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t huge_page = std::size_t{2} << 20U;
 // An aligned allocation is several times slower than a plain one, and only vector code gains.
 constexpr std::size_t smallest_aligned = 1024;
 
@@ -46,7 +46,7 @@ class Spares {
   }
 
  private:
-  static constexpr std::size_t most_bytes = std::size_t{64} << 20;
+  static constexpr std::size_t most_bytes = std::size_t{64} << 20U;
   struct Spare {
     void* memory = nullptr;
     std::size_t bytes = 0;

@@ -50,8 +50,9 @@ void solve(std::span<const double> matrix, std::span<double> vector) {
 }
 
 std::vector<std::size_t> raise_to_floors(std::span<double> matrix, std::span<const double> floors) {
-  // A conditional variance is found by subtraction, so below this share it keeps under six digits.
-  constexpr double least_share = 1e-10;
+  // A conditional variance is found by subtraction, so below this share it keeps under eight
+  // digits.
+  constexpr double least_share = 1e-8;
   auto covariance = as_matrix(matrix, floors.size());
   Matrix lower = Matrix::Zero(covariance.rows(), covariance.cols());
   std::vector<std::size_t> raised;

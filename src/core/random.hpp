@@ -16,7 +16,7 @@ class Random {
   explicit Random(std::uint64_t seed, std::uint64_t stream = 0);
 
   /// In [0, 1).
-  double uniform() { return static_cast<double>(engine_() >> 11) * 0x1p-53; }
+  double uniform() { return static_cast<double>(engine_() >> 11U) * 0x1p-53; }
   /// In [0, count).
   std::size_t index(std::size_t count);
   double normal();

@@ -7,7 +7,7 @@
 namespace markova::core {
 namespace {
 
-constexpr std::size_t most_doubles_kept = (std::size_t{40} << 20) / sizeof(double);
+constexpr std::size_t most_doubles_kept = (std::size_t{40} << 20U) / sizeof(double);
 // Buffers this large are aligned.
 constexpr std::size_t fewest_doubles = 128;
 

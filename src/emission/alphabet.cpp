@@ -199,13 +199,13 @@ bool SymbolReader::read(const double* values, std::size_t cells, std::int32_t* i
     if (table_.empty()) return true;
   }
   // Only `unknown` is negative.
-  std::int32_t signs = 0;
+  std::int32_t least = 0;
   for (std::size_t cell = 0; cell < cells; ++cell) {
     indices[cell] =
         count_ > 0 ? table_[static_cast<std::size_t>(indices[cell])] : find(values[cell]);
-    signs |= indices[cell];
+    least = std::min(least, indices[cell]);
   }
-  return signs >= 0;
+  return least >= 0;
 }
 
 std::string SymbolReader::objection(double value, std::string_view noun) const {

@@ -12,7 +12,7 @@
 namespace markova::emission {
 
 std::shared_ptr<const GapPattern> GapPatterns::find(const std::vector<std::size_t>& missing) const {
-  constexpr std::size_t most_doubles = std::size_t{4} << 20;
+  constexpr std::size_t most_doubles = std::size_t{4} << 20U;
   const std::size_t area = columns_ * columns_;
   std::unique_lock lock(mutex_);
   if (const auto found = kept_.find(missing); found != kept_.end()) return found->second;
@@ -76,14 +76,15 @@ Gaps::Gaps(const Cells& cells, const GapPatterns& patterns) : x_(cells.values) {
   // Sorting by a hash brings equal patterns together; where a run of one ends is found exactly.
   std::array<std::uint64_t, kernels::max_cells> keys{};
   for (std::size_t column = 0; column < x_.rows; ++column) {
-    const std::uint64_t mark = (std::uint64_t{1} << (column % 32)) + ((column / 32 * column) << 32);
+    const std::uint64_t mark =
+        (std::uint64_t{1} << (column % 32)) + ((column / 32 * column) << 32U);
     for (std::size_t cell = 0; cell < x_.cells; ++cell)
       keys[cell] += std::isnan(x_(column, cell)) ? mark : 0;
   }
   std::size_t count = 0;
   for (std::size_t cell = 0; cell < x_.cells; ++cell) {
     const std::uint64_t key = keys[cell];
-    keys[count] = key << 8 | cell;
+    keys[count] = key << 8U | cell;
     count += static_cast<std::size_t>(key != 0);
   }
   static_assert(kernels::max_cells <= 256);

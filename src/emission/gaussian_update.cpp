@@ -116,7 +116,7 @@ Update GaussianFamily::with(Array means, Array covariances, const UpdateRules& r
   for (const ColumnScale& scale : rules.scales) {
     // One floor for all states, or they would gain likelihood by shrinking the floor with the rest.
     const double shared =
-        has_matrices() && scale.dependent ? 1e-8 * scale.spread * scale.spread : 0;
+        has_matrices() && scale.dependent ? 1e-7 * scale.spread * scale.spread : 0;
     floors.push_back(std::max(scale.variance_floor, shared));
   }
   if (type_ == Covariance::spherical) floors = {std::ranges::min(floors)};

@@ -9,7 +9,7 @@
 namespace markova::hmm {
 namespace {
 
-constexpr std::size_t most_values = std::size_t{1} << 31;
+constexpr std::size_t most_values = std::size_t{1} << 31U;
 
 [[noreturn]] void refuse_size() {
   core::fail("a sample may hold at most {} values; draw several with different seeds", most_values);

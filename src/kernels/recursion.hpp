@@ -12,7 +12,7 @@ namespace markova::kernels {
 
 /// Doubles between the rows of a dense matrix: an odd number of cache lines, so that a tile's rows
 /// fall in different cache sets.
-constexpr std::size_t dense_stride(std::size_t states) { return ((states + 7) / 8 | 1) * 8; }
+constexpr std::size_t dense_stride(std::size_t states) { return ((states + 7) / 8 | 1U) * 8; }
 
 /// The states in a group of sparse moves, where `all_lanes` is lanes().
 constexpr std::size_t group_width(std::size_t lanes, std::size_t all_lanes) {

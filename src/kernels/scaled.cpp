@@ -52,7 +52,7 @@ HWY_NOINLINE void run_forward(const Moves moves, States states, const Planes pla
     top.complete_maximum();
     for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
       // scale = unit / 2^exponent(top), by subtracting exponent fields.
-      constexpr std::uint64_t field = std::uint64_t{2046 + 250} << 52;
+      constexpr std::uint64_t field = std::uint64_t{2046 + 250} << 52U;
       const auto power = hn::And(top[v], hn::Set(d, -minus_infinity));
       scale[v] = hn::BitCast(d, hn::Sub(hn::Set(bits, field), hn::BitCast(bits, power)));
       shift[v] = hn::Add(shift[v], exponent_of(d, top[v]));

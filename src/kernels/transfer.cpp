@@ -161,7 +161,7 @@ HWY_INLINE void for_table_rows(std::span<Value> whole, const std::int32_t* codes
   with_small_count(block.rows, [&](auto states) MARKOVA_LAMBDA {
     constexpr size_t ahead = 16;
     Value* table = whole.data();
-    const bool is_large = states > 4 && whole.size_bytes() > (std::size_t{1} << 18);
+    const bool is_large = states > 4 && whole.size_bytes() > (std::size_t{1} << 18U);
     const auto row_bytes = static_cast<std::ptrdiff_t>(states * sizeof(double));
     for (size_t cell = 0; is_large && cell < std::min(ahead, block.cells); ++cell)
       prefetch<0>(table, codes[cell] * row_bytes, row_bytes);
@@ -227,8 +227,8 @@ void scatter(const Block& block, const CellRows& rows, const LiveRounds& live, d
           // bursts.
           if (row_bytes >= 64 || round % (8 / columns) == 0) {
             MARKOVA_UNROLL
-            for (size_t k = 0; k < width; ++k)
-              prefetch<1>(to[k], -std::max<std::ptrdiff_t>(768, 2 * row_bytes), row_bytes);
+            for (const double* row : to)
+              prefetch<1>(row, -std::max<std::ptrdiff_t>(768, 2 * row_bytes), row_bytes);
           }
           store_columns<false>(from.data + round * lanes + lane, from.stride, columns, to);
         }

@@ -69,7 +69,9 @@ def test_the_bootstrap_repeats_the_fit(earthquakes):
     assert found["transitions"].lower.shape == (2, 2)
     assert 0 < found["start"].lower[0] < found["start"].upper[0] < 1
     assert "90% intervals from 100 replicates" in repr(found)
-    assert "start" not in mk.bootstrap(fit.model, earthquakes, replicates=2).intervals
+    assert "start" in mk.bootstrap(fit.model, earthquakes, replicates=2).intervals
+    free = mk.fit(earthquakes, states=2, emission="poisson")
+    assert "start" not in mk.bootstrap(free, earthquakes, replicates=2).intervals
 
 
 @pytest.mark.parametrize(

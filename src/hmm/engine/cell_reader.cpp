@@ -8,7 +8,7 @@
 namespace markova::hmm {
 
 BlockShape::BlockShape(std::size_t states, std::size_t needed, bool is_long) {
-  const std::size_t most_values = is_long ? std::size_t{1} << 17 : std::size_t{1} << 11;
+  const std::size_t most_values = is_long ? std::size_t{1} << 17U : std::size_t{1} << 11U;
   cells = core::round_up(
       std::clamp<std::size_t>(std::min(needed, most_values / states), 1, kernels::max_cells),
       kernels::max_lanes);

@@ -36,7 +36,7 @@ std::size_t run_pairs(const Problem& problem, Recursion& recursion, std::size_t 
   const std::size_t room = problem.boundaries.back() - problem.boundaries.front() - limit;
   for (std::size_t lane = 0; lane < lanes; ++lane) {
     rows.first[lane] =
-        static_cast<std::ptrdiff_t>(problem.boundaries.front() + room / lanes * (lane | 1));
+        static_cast<std::ptrdiff_t>(problem.boundaries.front() + room / lanes * (lane | 1U));
   }
   std::size_t next_check = 2 * stride_steps;
   for (std::size_t block = 0; block * block_steps <= limit && !recursion.lost(); ++block) {

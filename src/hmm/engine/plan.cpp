@@ -17,8 +17,8 @@ constexpr std::size_t most_jobs = 64;
 // Plans are compared as if on this many cores, since the true number must not matter.
 constexpr double nominal_cores = 4;
 // What a batch keeps for its backward pass should fit the second-level cache, or else the third.
-constexpr std::size_t cached_doubles = std::size_t{32} << 10;
-constexpr std::size_t roomy_doubles = std::size_t{1} << 20;
+constexpr std::size_t cached_doubles = std::size_t{32} << 10U;
+constexpr std::size_t roomy_doubles = std::size_t{1} << 20U;
 
 double real(std::size_t count) { return static_cast<double>(count); }
 
@@ -121,7 +121,7 @@ std::vector<Batch> Planner::group(const std::vector<Piece>& pieces) const {
 std::size_t Planner::job_count(std::size_t batches) const {
   // Statistics are cleared and merged for each job, and all are held at once.
   constexpr double cycles_per_double = 16;
-  constexpr std::size_t most_doubles = std::size_t{32} << 20;
+  constexpr std::size_t most_doubles = std::size_t{32} << 20U;
   const double job_cycles = std::max(least_job_cycles, cycles_per_double * real(job_doubles_));
   const auto affordable = static_cast<std::size_t>(real(steps_) * abreast_cost_ / job_cycles);
   const std::size_t most = std::min(

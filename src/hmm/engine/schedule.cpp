@@ -128,7 +128,7 @@ kernels::LiveRounds Schedule::live(std::size_t first, std::size_t steps) const {
   }
   // One stretch lies across the lanes, a step in each.
   const std::size_t round_cells = kernels::lanes();
-  const int shift = std::countr_zero(round_cells);
+  const auto shift = static_cast<unsigned>(std::countr_zero(round_cells));
   for (std::size_t lane = 0; lane < round_cells; ++lane) {
     live.begin[lane] = (begin + round_cells - 1 - lane) >> shift;
     live.end[lane] = (within(lead_ + lengths_[0]) + round_cells - 1 - lane) >> shift;

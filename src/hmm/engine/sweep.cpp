@@ -13,7 +13,7 @@ using Side = Ledger::Side;
 
 // The backward pass needs every block that the forward pass made. Past this size only one *window*
 // of blocks is kept, with a checkpoint from which to make each earlier window again.
-constexpr std::size_t most_window_doubles = std::size_t{4} << 20;
+constexpr std::size_t most_window_doubles = std::size_t{4} << 20U;
 
 class Sweep {
  public:
@@ -102,7 +102,7 @@ class Sweep {
 
   // The kept blocks are only out of cache if there are many.
   const double* upcoming(std::size_t block) {
-    constexpr std::size_t cached_doubles = std::size_t{1} << 16;
+    constexpr std::size_t cached_doubles = std::size_t{1} << 16U;
     return window_ * block_doubles_ > cached_doubles && batch_.lanes > 1 && block < blocks_
                ? planes_of(block).first.data
                : nullptr;

@@ -24,23 +24,6 @@ struct Replicate {
   bool collapsed = false;
 };
 
-Observations with_gaps_of(const Observations& drawn, const Observations& x) {
-  const std::size_t columns = x.columns();
-  Array values = Array::uninitialized({x.steps(), columns});
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    values(k) = std::isnan(x.value(k / columns, k % columns))
-                    ? std::nan("")
-                    : drawn.value(k / columns, k % columns);
-  }
-  if (!drawn.is_text()) return values;
-  Buffer<std::int32_t> codes(values.size());
-  std::ranges::transform(values.values(), codes.begin(), [](double code) {
-    return std::isnan(code) ? Observations::missing_code : static_cast<std::int32_t>(code);
-  });
-  return Observations::coded(std::move(codes),
-                             {drawn.vocabulary().begin(), drawn.vocabulary().end()});
-}
-
 class Resampler {
  public:
   explicit Resampler(const Setup& setup)
@@ -90,7 +73,10 @@ class Resampler {
     }
     states = sample_states(*model_.dynamics, lengths, x_.columns(), random);
     const Observations drawn = model_.family->sample(states, random);
-    TrainingData data{(has_gaps_ && !ends ? with_gaps_of(drawn, x_) : drawn).with_lengths(lengths),
+    const auto is_gap = [this](std::size_t row, std::size_t column) {
+      return std::isnan(x_.value(row, column));
+    };
+    TrainingData data{(has_gaps_ && !ends ? with_gaps(drawn, is_gap) : drawn).with_lengths(lengths),
                       setup_.data().weights};
     const Path& known = setup_.data().known;
     if (known.empty()) return data;
@@ -194,8 +180,8 @@ std::vector<Replicate> run_all(const Resampler& resampler, std::size_t count,
 }  // namespace hmm
 
 Bootstrap bootstrap(const HMM& model, const Observations& x, const BootstrapOptions& options) {
-  constexpr std::size_t most_values = std::size_t{1} << 28;
-  if (!(options.level > 0 && options.level < 1))
+  constexpr std::size_t most_values = std::size_t{1} << 28U;
+  if (std::isnan(options.level) || options.level <= 0 || options.level >= 1)
     core::fail("level is {}, but it must lie between 0 and 1", options.level);
   const std::size_t most = most_values / (model.free_parameters() + 3 * model.state_count());
   if (options.replicates < 2 || options.replicates > most) {
@@ -209,6 +195,14 @@ Bootstrap bootstrap(const HMM& model, const Observations& x, const BootstrapOpti
   refit.band = 1;
   refit.criterion = {};
   refit.held_out = {};
+  // A model's file does not say that it was fitted as stationary, but its start shows it.
+  const bool start_is_free =
+      !refit.prior.contains("start") && std::ranges::count(refit.freeze, "start") == 0;
+  if (start_is_free && !model.end() && model.state_count() > 1 && model.state_count() <= 100) {
+    const auto same = [](double a, double b) { return a > 0 && std::abs(a - b) < 1e-12; };
+    refit.stationary |=
+        std::ranges::equal(model.start().values(), model.stationary_distribution().values(), same);
+  }
   const hmm::Setup setup(x, refit);
   // Only the shape of `x` is used, but data that does not suit the model is a mistake.
   model.score(x, {refit.threads});

@@ -42,8 +42,12 @@ std::optional<StopReason> Climb::finished(const Stopping& stopping) const {
 
 bool Climb::is_better_than(const Climb& other) const {
   const auto rank = [](const Climb& climb) {
-    return std::tuple(climb.history_.empty(), climb.estimate().floored.size(),
-                      climb.estimate().flaws(), -climb.objective());
+    const std::size_t floored = climb.estimate().floored.size();
+    const std::size_t flaws = climb.estimate().flaws();
+    // Identical states avoid every floor by being one state. A state on many equal values says
+    // more than that, and one on a few says less.
+    const int tier = floored > 0 && flaws > floored ? 2 : climb.is_trivial() ? 1 : 0;
+    return std::tuple(climb.history_.empty(), tier, floored, flaws, -climb.objective());
   };
   return rank(*this) < rank(other);
 }
@@ -56,7 +60,15 @@ void Climb::plain_step(const Trainer& trainer, const Stopping& stopping) {
 
   gain_ = next.objective - here_.objective;
   // Only rounding or a floor can make a step lose; the better model is kept.
-  if (stopping.tolerance > 0 && gain_ < 0) return;
+  if (stopping.tolerance > 0 && gain_ < 0) {
+    // It is as good as at any floor that the next steps meet.
+    for (const Estimate* later : {&here_.next, &next.next}) {
+      if (later->floored.size() > here_.estimate.floored.size())
+        here_.estimate.floored = later->floored;
+    }
+    here_.estimate.occupancy = here_.next.occupancy;
+    return;
+  }
   if (stopping.parameter_tolerance > 0) change_ = largest_change(here_.estimate, next.estimate);
   // The step after a leap mends its overshoot, and says little about where EM is heading.
   before_ = accelerate_ && !std::exchange(just_extrapolated_, false) ? std::optional(here_.estimate)

@@ -22,8 +22,9 @@ class Climb {
   /// Called after each iteration; false interrupts.
   using Observer = std::function<bool(const Climb&)>;
 
-  Climb(Estimate start, bool accelerate)
-      : here_{std::move(start), core::impossible}, accelerate_(accelerate) {}
+  /// An objective below `trivial` is no better than that of one state.
+  Climb(Estimate start, bool accelerate, double trivial = core::impossible)
+      : here_{std::move(start), core::impossible}, accelerate_(accelerate), trivial_(trivial) {}
 
   /// `max_iterations` counts those of earlier calls too, which must have had the same data.
   StopReason run(const Trainer& trainer, const Stopping& stopping, const Observer& observer = {});
@@ -37,6 +38,7 @@ class Climb {
   /// Why run() would not take another step, if it would not.
   std::optional<StopReason> finished(const Stopping& stopping) const;
 
+  bool is_trivial() const { return here_.objective < trivial_; }
   /// A flaw can buy any likelihood, so it never wins on likelihood.
   bool is_better_than(const Climb& other) const;
 
@@ -50,6 +52,7 @@ class Climb {
   std::optional<Estimate> before_;
   std::vector<double> history_;
   bool accelerate_;
+  double trivial_;
   bool just_extrapolated_ = false;
   double longest_leap_ = 4;
   double gain_ = -core::impossible;

@@ -1,6 +1,7 @@
 #include "hmm/training/data.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "hmm/engine/engine.hpp"
@@ -51,6 +52,27 @@ std::vector<Stretch> TrainingData::stretches(std::size_t longest) const {
     }
   }
   return all;
+}
+
+Observations with_gaps(const Observations& x,
+                       const std::function<bool(std::size_t, std::size_t)>& is_gap) {
+  const std::size_t columns = x.columns();
+  Array values = Array::uninitialized({x.steps(), columns});
+  for (std::size_t k = 0; k < values.size(); ++k)
+    values(k) = is_gap(k / columns, k % columns) ? std::nan("") : x.value(k / columns, k % columns);
+  Buffer<std::int32_t> codes;
+  for (std::size_t k = 0; x.is_text() && k < values.size(); ++k) {
+    codes.push_back(std::isnan(values(k)) ? Observations::missing_code
+                                          : static_cast<std::int32_t>(values(k)));
+  }
+  std::vector<std::size_t> lengths(x.sequences());
+  for (std::size_t s = 0; s < lengths.size(); ++s)
+    lengths[s] = x.boundaries()[s + 1] - x.boundaries()[s];
+  const Observations copy =
+      x.is_text()
+          ? Observations::coded(std::move(codes), {x.vocabulary().begin(), x.vocabulary().end()})
+          : std::move(values);
+  return copy.with_lengths(lengths).with_input(x.input());
 }
 
 }  // namespace markova::hmm

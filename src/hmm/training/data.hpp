@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -31,5 +32,9 @@ struct TrainingData {
   /// The sequences that count, cut into stretches of at most `longest` rows.
   std::vector<Stretch> stretches(std::size_t longest) const;
 };
+
+/// A copy of `x` in which the values for which `is_gap(row, column)` holds are missing.
+Observations with_gaps(const Observations& x,
+                       const std::function<bool(std::size_t, std::size_t)>& is_gap);
 
 }  // namespace markova::hmm

@@ -19,6 +19,7 @@ struct Course {
   Estimate estimate;
   std::vector<double> history;
   StopReason reason;
+  bool trivial = false;
 };
 
 Course take_course(const Setup& setup, const Trainer& trainer, const Estimate& first,
@@ -37,7 +38,8 @@ Course take_course(const Setup& setup, const Trainer& trainer, const Estimate& f
   }
   const auto [climb, reason] = search(trainer, first, options, setup.stopping(), monitor);
   const bool sorts = setup.may_reorder(first.dynamics->states());
-  return {sorts ? in_order(climb.estimate()) : climb.estimate(), climb.history(), reason};
+  return {sorts ? in_order(climb.estimate()) : climb.estimate(), climb.history(), reason,
+          climb.is_trivial() && reason != StopReason::interrupted};
 }
 
 // Whoever interrupted is waiting, so a score that is still needed gets only a moment.
@@ -92,6 +94,8 @@ Fitted fit_states(const Setup& setup, const TrainingData& data, std::size_t stat
   fit.aic = 2 * count - 2 * fit.log_likelihood;
   fit.bic = count * std::log(observed_steps(data)) - 2 * fit.log_likelihood;
   fit.notes = notes_on(course.estimate, fit.model.states(), data.x);
+  if (course.trivial)
+    fit.notes.emplace_back("the states explain the data no better than one state would");
   if (std::isnan(fit.log_likelihood))
     fit.notes.emplace_back("the fit was interrupted before this model was scored on all the data");
   return {std::move(fit), std::move(course.estimate)};

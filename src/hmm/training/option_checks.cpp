@@ -41,17 +41,19 @@ void check_against(const HMM& init, const FitOptions& options) {
 void check_weights(std::span<const double> weights, const Observations& x) {
   if (weights.size() != x.sequences())
     core::fail("there are {} weights for {} sequences", weights.size(), x.sequences());
-  double heaviest = 0;
+  double steps = 0;
   for (std::size_t s = 0; s < weights.size(); ++s) {
-    if (!(weights[s] >= 0 && weights[s] <= 1e15))
+    if (std::isnan(weights[s]) || weights[s] < 0 || weights[s] > 1e15)
       core::fail("weights[{}] is {}, but a weight lies between 0 and 1e15", s, weights[s]);
-    if (x.boundaries()[s + 1] > x.boundaries()[s]) heaviest = std::max(heaviest, weights[s]);
+    steps += weights[s] *
+             static_cast<double>(core::observed_rows(x, x.boundaries()[s], x.boundaries()[s + 1]));
   }
-  if (heaviest < 1e-6)
+  if (steps < 1) {
     core::fail(
-        "the largest weight is {}; a weight counts copies of a sequence, so scale them to be near "
-        "1",
-        heaviest);
+        "the weights leave {:.2g} observed steps; a weight counts copies of a sequence, so scale "
+        "them to be near 1",
+        steps);
+  }
 }
 
 void check_stationary(const FitOptions& options) {

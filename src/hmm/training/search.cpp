@@ -5,6 +5,7 @@
 
 #include "core/parallel.hpp"
 #include "hmm/engine/engine.hpp"
+#include "hmm/training/assignment.hpp"
 #include "hmm/training/coordinates.hpp"
 #include "hmm/training/excerpt.hpp"
 #include "hmm/training/features.hpp"
@@ -45,6 +46,9 @@ class Explorer {
                                                static_cast<double>(blank.dynamics->nonzeros()) / 4);
     breadth_ =
         states_ == 1 ? 1 : static_cast<std::size_t>(std::clamp(2e8 / pass_cycles, 8.0, 32.0));
+    const Array alike = Array::filled({data.x.steps(), states_}, 1 / static_cast<double>(states_));
+    if (states_ > 1)
+      trivial_ = trainer_.step(estimate_from(trainer_, blank, alike, 0.5)).objective + 0.1;
   }
 
   const Trainer& trainer() const { return trainer_; }
@@ -152,7 +156,7 @@ class Explorer {
       const bool starting = climbs[0].history().empty();
       core::parallel_for(live, threads_, [&](std::size_t k) {
         try {
-          if (starting) climbs[k] = Climb(make(k), options_.accelerate);
+          if (starting) climbs[k] = Climb(make(k), options_.accelerate, trivial_);
         } catch (const core::Interrupted&) {
           return;
         }
@@ -192,6 +196,7 @@ class Explorer {
   std::size_t states_;
   Array features_;
   std::size_t breadth_;
+  double trivial_ = core::impossible;
   double done_ = 0;
 };
 
@@ -234,7 +239,8 @@ void explore(std::vector<Climb>& climbs, const Trainer& trainer, const Estimate&
 
   std::vector<Climb> finalists;
   for (const Climb& climb : found) {
-    finalists.emplace_back(made_possible(climb.estimate(), blank, trainer), options.accelerate);
+    finalists.emplace_back(made_possible(climb.estimate(), blank, trainer), options.accelerate,
+                           climb.is_trivial() ? HUGE_VAL : -HUGE_VAL);
     finalists.back().run(trainer,
                          {std::min<std::size_t>(stopping.max_iterations, found.size() > 1 ? 3 : 0),
                           stopping.tolerance});

@@ -1,6 +1,7 @@
 // Chooses the number of states.
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -47,8 +48,12 @@ double score_held_out(const Setup& setup, const TrainingData& training,
                                                    chain.transitions(), chain.end());
   }
   const Trainer scorer(held_out, setup.rules(), setup.options().threads);
-  return scorer.log_likelihood(
-      made_possible(estimate, setup.first_estimate(estimate.dynamics->states()), scorer));
+  try {
+    return scorer.log_likelihood(
+        made_possible(estimate, setup.first_estimate(estimate.dynamics->states()), scorer));
+  } catch (const Error& error) {
+    core::fail("held_out: {}", error.what());
+  }
 }
 
 // A column that is floored in every state is a property of the data, and not a collapse.
@@ -86,6 +91,7 @@ Fit choose_states(const Setup& setup, Monitor& monitor) {
   std::optional<Fit> best;
   std::pair<bool, double> best_rank;
   std::size_t floored_with_fewest = 0;
+  std::pair<double, std::size_t> least_loss{HUGE_VAL, 0};
   for (std::size_t k = 0; k < counts.size() && (k == 0 || !monitor.stopped()); ++k) {
     monitor.begin_part(k, parts);
     auto [fit, estimate] =
@@ -107,10 +113,12 @@ Fit choose_states(const Setup& setup, Monitor& monitor) {
       best = std::move(fit);
       best_rank = rank;
     }
+    least_loss = std::min(least_loss, {loss, counts[k]});
     table.push_back(std::move(row));
   }
 
-  Fit chosen = std::move(best).value();
+  Fit chosen =
+      std::move(*best);  // NOLINT(bugprone-unchecked-optional-access): the first is always kept.
   if (splits) {
     monitor.begin_part(counts.size(), parts);
     Fit whole = monitor.stopped()
@@ -122,6 +130,12 @@ Fit choose_states(const Setup& setup, Monitor& monitor) {
       chosen.notes.emplace_back(
           "this model, and its likelihood, are of the data that was not held out");
     }
+  }
+  if (least_loss.first < best_rank.second) {
+    chosen.notes.push_back(
+        fmt::format("{} states scored better, but only with a state that collapsed; fit them alone "
+                    "if such a state is real",
+                    least_loss.second));
   }
   if (monitor.stopped()) {
     chosen.stop_reason = StopReason::interrupted;

@@ -44,8 +44,9 @@ Setup::Setup(const Observations& x, const FitOptions& options)
     : options_(options), data_{x, options.weights} {
   check_options(options, x);
   if (options.labels) read_labels(*options.labels);
+  if (std::ranges::count(options.weights, 0.0) > 0) blank_weightless();
   choose_state_counts();
-  rules_.scales = emission::column_scales(x);
+  rules_.scales = emission::column_scales(data_.x);
   rules_.smoothing = options.labels ? options.smoothing.value_or(default_smoothing) : 0;
   rules_.stationary = options.stationary;
   rules_.method = options.method;
@@ -59,14 +60,66 @@ Setup::Setup(const Observations& x, const FitOptions& options)
 void Setup::read_labels(const Observations& labels) {
   std::shared_ptr<const emission::Alphabet> names;
   if (!options_.init) {
-    names = emission::Alphabet::of(labels);
-    if (names->size() == 0) core::fail("every label is missing");
+    names = name_states(labels);
     for (std::size_t j = 0; j < names->size(); ++j) label_names_.push_back(names->name(j));
   } else {
     names = std::make_shared<emission::Alphabet>(options_.init->states());
   }
   data_.known = hmm::read_labels(*names, labels, data_.x, true);
   fully_labelled_ = std::ranges::find(data_.known, -1) == data_.known.end();
+}
+
+// In sorted order, unless the order means something.
+std::shared_ptr<const emission::Alphabet> Setup::name_states(const Observations& labels) const {
+  auto names = emission::Alphabet::of(labels);
+  if (names->size() == 0) core::fail("every label is missing");
+  const std::vector<std::size_t>& counts = options_.states.counts;
+  const bool numbers = !names->takes_codes();
+  const bool adds_states =
+      std::ranges::any_of(counts, [&](std::size_t count) { return count > names->size(); });
+  if (adds_states && counts.size() == 1 && numbers && names->lowest() >= 0 &&
+      names->highest() < static_cast<double>(counts[0])) {
+    return std::make_shared<emission::Alphabet>(std::min(counts[0], most_states + 1));
+  }
+  if (options_.topology == Topology::full) return names;
+  if (adds_states || (!numbers && options_.topology == Topology::banded)) {
+    core::fail(
+        "this topology needs the place of each labelled state; label with state numbers from 0, or "
+        "give init");
+  }
+  if (numbers) return names;
+
+  // Left to right, by how far through their sequences they come on average.
+  const Path path = hmm::read_labels(*names, labels, data_.x, true);
+  std::vector<std::pair<double, std::string>> places(names->size());
+  std::vector<double> seen(names->size(), 0.0);
+  for (const auto [begin, end] : TrainingData{data_.x}.stretches(path.size())) {
+    for (std::size_t row = begin; row < end; ++row) {
+      if (path[row] < 0) continue;
+      const auto j = static_cast<std::size_t>(path[row]);
+      places[j].first +=
+          (static_cast<double>(row - begin) / static_cast<double>(end - begin) - places[j].first) /
+          ++seen[j];
+    }
+  }
+  for (std::size_t j = 0; j < places.size(); ++j) places[j].second = names->name(j);
+  std::ranges::sort(places);
+  std::vector<std::string> words(places.size());
+  for (std::size_t j = 0; j < places.size(); ++j) words[j] = std::move(places[j].second);
+  return std::make_shared<emission::Alphabet>(std::move(words));
+}
+
+// A sequence that does not count must not be able to rule a model out. As gaps, it keeps the
+// others' places for messages.
+void Setup::blank_weightless() {
+  const Observations x = data_.x;
+  const auto is_weightless = [&](std::size_t row, std::size_t /*column*/) {
+    return data_.weights[x.sequence_of(row)] == 0;
+  };
+  data_.x = with_gaps(x, is_weightless);
+  for (std::size_t row = 0; !fully_labelled_ && row < data_.known.size(); ++row) {
+    if (is_weightless(row, 0)) data_.known[row] = -1;
+  }
 }
 
 void Setup::choose_state_counts() {

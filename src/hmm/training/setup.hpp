@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "emission/alphabet.hpp"
 #include "hmm/training/climb.hpp"
 
 namespace markova::hmm {
@@ -34,6 +35,8 @@ class Setup {
 
  private:
   void read_labels(const Observations& labels);
+  std::shared_ptr<const emission::Alphabet> name_states(const Observations& labels) const;
+  void blank_weightless();
   void choose_state_counts();
   void adopt_rules(const Estimate& first);
   Estimate blank_estimate(std::size_t states) const;

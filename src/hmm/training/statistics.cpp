@@ -77,7 +77,7 @@ class StatisticsSink final : public Sink {
       add_transitions(sums.transitions, merged.transitions);
     }
     merged.emission = std::move(jobs_[0].emission);
-    constexpr std::size_t chunk = std::size_t{1} << 15;
+    constexpr std::size_t chunk = std::size_t{1} << 15U;
     core::parallel_for(jobs_.size() > 1 ? core::divide_up(emission_size_, chunk) : 0,
                        problem_.threads, [&](std::size_t k) {
                          const std::size_t size = std::min(chunk, emission_size_ - k * chunk);

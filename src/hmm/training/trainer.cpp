@@ -46,6 +46,9 @@ Evaluated Trainer::update(Estimate estimate, const Gather& gather) const {
     statistics = gather(bound);
 
   std::vector<double> occupancy = occupancy_of(bound.dynamics.transitions(), statistics);
+  // Small weights do not make a state rest on fewer steps.
+  const double unit = data_.weights.empty() ? 1 : std::min(1.0, std::ranges::max(data_.weights));
+  for (double& steps : occupancy) steps /= unit;
   emission::Update emissions = density->update(std::move(statistics.emission), rules_);
   ChainCounts counts{std::move(statistics.start), std::move(statistics.transitions),
                      std::move(statistics.end)};
