@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -46,6 +47,19 @@ void add_offset(const GaussianFamily& family, std::size_t state, std::span<const
     for (std::size_t k = 0; family.has_matrices() && k < columns; ++k)
       place[i * columns + k] += weights[i] * (offset(i) * offset(k));
   }
+}
+
+// log |S| + tr(S^-1 scatter), which the M-step minimises.
+double misfit(std::span<const double> covariance, std::span<const double> scatter,
+              std::size_t size) {
+  std::vector<double> factor(covariance.begin(), covariance.end());
+  if (!core::factorize(factor, size)) return HUGE_VAL;
+  core::invert_lower(factor, size);
+  std::vector<double> precision(factor.size());
+  core::square_lower(factor, size, true, precision);
+  double sum = std::inner_product(precision.begin(), precision.end(), scatter.begin(), 0.0);
+  for (std::size_t i = 0; i < size; ++i) sum -= 2 * std::log(factor[i * size + i]);
+  return sum;
 }
 
 }  // namespace
@@ -129,7 +143,16 @@ Update GaussianFamily::with(Array means, Array covariances, const UpdateRules& r
   for (std::size_t j = 0; j < (type_ == Covariance::tied ? 1 : states()); ++j) {
     const std::span<double> own = covariances.values().subspan(covariance_index(j));
     if (has_matrices()) {
-      for (const std::size_t column : core::raise_to_floors(own, floors)) note(j, column);
+      const std::span<double> matrix = own.first(floors.size() * floors.size());
+      const std::vector<double> scatter(matrix.begin(), matrix.end());
+      const std::vector<std::size_t> raised = core::raise_to_floors(matrix, floors);
+      for (const std::size_t column : raised) note(j, column);
+      // These floors move with the matrix, so the raised one may be a step down.
+      const auto old = covariances_.values().subspan(covariance_index(j), matrix.size());
+      if (!raised.empty() &&
+          misfit(matrix, scatter, floors.size()) > misfit(old, scatter, floors.size())) {
+        std::ranges::copy(old, matrix.begin());
+      }
       continue;
     }
     for (std::size_t column = 0; column < floors.size(); ++column) {
