@@ -32,11 +32,15 @@ class Decoding:
         self._path = path
         self._names = names
         self._layout = layout
+        self._states: PerStep | None = None
 
-    @cached_property
+    @property
     def states(self) -> PerStep:
         """The index of each step's state."""
-        return self._layout.arrange(self._path, "state")
+        # Kept by hand: cached_property's lock costs more than decoding a short sequence.
+        if self._states is None:
+            self._states = self._layout.arrange(self._path, "state")
+        return self._states
 
     @cached_property
     def labels(self) -> PerStep:

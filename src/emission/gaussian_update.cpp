@@ -84,7 +84,8 @@ Update GaussianFamily::updated(Moments moments, const UpdateRules& rules) const 
   const std::vector<double> prior_weights(dimensions(), location.weight);
   for (std::size_t j = 0; j < states(); ++j) {
     add_offset(*this, j, moments.weights.row(j), moments.means, means, moments.squares);
-    add_offset(*this, j, prior_weights, location.values, means, moments.squares);
+    if (location.weight > 0)
+      add_offset(*this, j, prior_weights, location.values, means, moments.squares);
     for (std::size_t i = 0; i < dimensions() / matrix_size(); ++i)
       pooled[covariance_index(j, i) / area] += moments.weights.row(j)[i];
   }

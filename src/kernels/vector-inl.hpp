@@ -47,11 +47,13 @@ HWY_INLINE void for_each_tile(size_t total, Tile tile, size_t first = 0) {
   }
 }
 
-/// Calls `run(count)`, with the count as a Count if it is 2, 3 or 4: loops that short cost more to
+/// Calls `run(count)`, with the count as a Count if it is 1 to 4: loops that short cost more to
 /// run than their bodies do.
 template <class Run>
 HWY_INLINE void with_small_count(size_t count, Run run) {
   switch (count) {
+    case 1:
+      return run(Count<1>());
     case 2:
       return run(Count<2>());
     case 3:

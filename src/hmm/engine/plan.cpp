@@ -36,7 +36,9 @@ Planner::Planner(const Problem& problem, Pass pass, std::size_t job_doubles)
   const double terms = sparse ? 2 * real(problem.dynamics.nonzeros()) : states * states;
   const double passes = pass == Pass::count ? 2.5 : pass == Pass::smooth ? 2 : 1;
   abreast_cost_ = passes * (problem.density.cost() + (8 * states + terms) / lanes);
-  alone_cost_ = passes * (problem.density.cost() + 16 + 2 * states + 3 * terms / lanes);
+  // One stretch uses each transition once for each time that it loads it, so memory sets its pace.
+  const double slowdown = terms > real(roomy_doubles) ? 8 : 3;
+  alone_cost_ = passes * (problem.density.cost() + 16 + 2 * states + slowdown * terms / lanes);
 }
 
 Plan Planner::choose() const {
@@ -109,7 +111,12 @@ std::vector<Batch> Planner::group(const std::vector<Piece>& pieces) const {
     double filled = 0;
     for (const std::size_t piece : next) filled += real(pieces[piece].length());
     // A piece much longer than the rest runs alone, rather than beside empty lanes.
-    if (filled * alone_cost_ > real(pieces[next[0]].length() * lanes_) * abreast_cost_) {
+    // Those that would all be one batch can then also share two threads.
+    const double threads =
+        order.size() > 1 && order.size() <= lanes_ && filled * alone_cost_ > 20 * least_job_cycles
+            ? 2
+            : 1;
+    if (filled * alone_cost_ / threads > real(pieces[next[0]].length() * lanes_) * abreast_cost_) {
       batches.push_back({lanes_, {next.begin(), next.end()}});
     } else {
       batches.push_back({1, {next[0]}});
