@@ -57,6 +57,7 @@ add_library(markova STATIC
   hmm/training/coordinates.cpp
   hmm/training/data.cpp
   hmm/training/excerpt.cpp
+  hmm/training/explorer.cpp
   hmm/training/features.cpp
   hmm/training/fit.cpp
   hmm/training/monitor.cpp
