@@ -59,8 +59,9 @@ Plan Planner::choose() const {
       static_cast<std::size_t>(whole_duration / (6 * real(lanes_) * abreast_cost_));
   const std::size_t memory = steps_to_forget(problem_, pass_, std::min(affordable, longest / 8));
   if (memory == 0) return whole;
-  // The trial sees a few places; the slowest of many takes about twice as long.
-  Plan pieces = divide(2 * memory);
+  // The trial sees a few places. The slowest of many takes about twice as long, or where the chain
+  // forgets quickly some tens of steps more; and a seam that breaks costs its whole job again.
+  Plan pieces = divide(std::max(2 * memory, std::min<std::size_t>(128, steps_ / (64 * lanes_))));
   return !fits || duration(pieces) < whole_duration ? pieces : whole;
 }
 
