@@ -33,12 +33,31 @@ Estimate estimate_at(std::span<const double> point, const Estimate& like, const 
           like.floored, like.occupancy};
 }
 
+namespace {
+
+Estimate mixed(const Estimate& estimate, const Estimate& blank, double share, const Rules& rules) {
+  std::vector<double> point = coordinates_of(estimate, rules);
+  const std::vector<double> neutral = coordinates_of(blank, rules);
+  for (std::size_t k = 0; k < point.size(); ++k) point[k] += share * (neutral[k] - point[k]);
+  return estimate_at(point, estimate, rules);
+}
+
+}  // namespace
+
 Estimate made_possible(const Estimate& estimate, const Estimate& blank, const Trainer& trainer) {
   if (trainer.log_likelihood(estimate) > core::impossible) return estimate;
-  std::vector<double> point = coordinates_of(estimate, trainer.rules());
-  const std::vector<double> neutral = coordinates_of(blank, trainer.rules());
-  for (std::size_t k = 0; k < point.size(); ++k) point[k] += 1e-3 * (neutral[k] - point[k]);
-  return estimate_at(point, estimate, trainer.rules());
+  return mixed(estimate, blank, 1e-3, trainer.rules());
+}
+
+Estimate loosened(const Estimate& estimate, const Estimate& blank, const Trainer& trainer) {
+  Estimate loose = mixed(estimate, blank, 0.03, trainer.rules());
+  const Dynamics& chain = *loose.dynamics;
+  if (!trainer.rules().stationary)
+    loose.dynamics =
+        std::make_shared<Dynamics>(blank.dynamics->start(), chain.transitions(), chain.end());
+  if (Emission::emits_symbols(estimate.family->name())) return loose;
+  // Numbers stay where they are, since tight states would be blurred.
+  return made_possible({loose.dynamics, estimate.family}, blank, trainer);
 }
 
 double largest_change(const Estimate& before, const Estimate& after) {

@@ -17,6 +17,10 @@ Estimate estimate_at(std::span<const double> point, const Estimate& like, const 
 /// part of the data gives probability 0 to whatever that part lacks.
 Estimate made_possible(const Estimate& estimate, const Estimate& blank, const Trainer& trainer);
 
+/// A fit to part of the data, as a start for more of it. EM hardly revives a probability that the
+/// part drove toward 0, so each is given a little of `blank`'s; the start is all of it.
+Estimate loosened(const Estimate& estimate, const Estimate& blank, const Trainer& trainer);
+
 /// The largest difference between any two corresponding parameters, in their own units.
 double largest_change(const Estimate& before, const Estimate& after);
 

@@ -13,7 +13,8 @@ constexpr std::size_t stretch_rows = 256;
 
 }  // namespace
 
-Excerpts::Excerpts(const Trainer& trainer, const Estimate& blank, bool whole_sequences)
+Excerpts::Excerpts(const Trainer& trainer, const Estimate& blank, bool whole_sequences,
+                   std::size_t growth)
     : trainer_(trainer) {
   const std::size_t states = blank.dynamics->states();
   const std::size_t parameters =
@@ -24,7 +25,8 @@ Excerpts::Excerpts(const Trainer& trainer, const Estimate& blank, bool whole_seq
                                        std::min<std::size_t>(rows / 64, 100'000)});
   if (rows < 2 * wanted) return;
   stretches_ = trainer.data().stretches(whole_sequences ? rows : stretch_rows);
-  const std::size_t count = std::max<std::size_t>(1, stretches_.size() * wanted / rows);
+  const std::size_t count =
+      std::max<std::size_t>(1, stretches_.size() * std::min(growth * wanted, rows / 2) / rows);
   if (count == stretches_.size()) return;
 
   // One at random from each equal part, so that a season in the data is not met at the same phase.

@@ -10,8 +10,10 @@ namespace markova::hmm {
 /// Chooses the part of large data on which the search explores.
 class Excerpts {
  public:
-  /// With `whole_sequences`, no sequence is cut.
-  Excerpts(const Trainer& trainer, const Estimate& blank, bool whole_sequences);
+  /// With `whole_sequences`, no sequence is cut. `growth` multiplies the usual size, up to half of
+  /// the data.
+  Excerpts(const Trainer& trainer, const Estimate& blank, bool whole_sequences,
+           std::size_t growth = 1);
 
   /// Stretches spread over the data; nothing if it is small enough to use whole.
   std::optional<TrainingData> spread() const;

@@ -45,9 +45,8 @@ std::vector<Climb> Explorer::from_starts() {
 }
 
 std::vector<Climb> Explorer::from(std::span<const Climb> earlier) {
-  return race(earlier.size(), [&](std::size_t k) {
-    return made_possible(earlier[k].estimate(), blank_, trainer_);
-  });
+  return race(earlier.size(),
+              [&](std::size_t k) { return loosened(earlier[k].estimate(), blank_, trainer_); });
 }
 
 void Explorer::improve(std::vector<Climb>& climbs) {

@@ -22,8 +22,8 @@ void keep_distinct(std::vector<Climb>& climbs, std::size_t count) {
 // The best few maxima, evaluated on all the data. `climbs` always holds the best so far.
 void explore(std::vector<Climb>& climbs, const Trainer& trainer, const Estimate& blank,
              const FitOptions& options, const Stopping& stopping, Monitor& monitor) {
-  const Excerpts excerpts(trainer, blank, options.topology == Topology::left_to_right);
-  const std::optional<TrainingData> part = excerpts.spread();
+  const bool whole_sequences = options.topology == Topology::left_to_right;
+  const std::optional<TrainingData> part = Excerpts(trainer, blank, whole_sequences).spread();
   if (!part) {
     Explorer explorer(trainer.data(), trainer, blank, options, stopping, monitor);
     climbs = explorer.from_starts();
@@ -41,7 +41,9 @@ void explore(std::vector<Climb>& climbs, const Trainer& trainer, const Estimate&
   };
   note_best();
 
-  const TrainingData wider = excerpts.with_misfits(found[0].estimate());
+  // States that are nearly alike can be told apart only in more data.
+  const TrainingData wider =
+      Excerpts(trainer, blank, whole_sequences, 2).with_misfits(found[0].estimate());
   Explorer explorer(wider, trainer, blank, options, stopping, monitor);
   found = explorer.from(found);
   explorer.improve(found);
@@ -49,7 +51,7 @@ void explore(std::vector<Climb>& climbs, const Trainer& trainer, const Estimate&
 
   std::vector<Climb> finalists;
   for (const Climb& climb : found) {
-    finalists.emplace_back(made_possible(climb.estimate(), blank, trainer), options.accelerate,
+    finalists.emplace_back(loosened(climb.estimate(), blank, trainer), options.accelerate,
                            climb.is_trivial() ? HUGE_VAL : -HUGE_VAL);
     finalists.back().run(trainer,
                          {std::min<std::size_t>(stopping.max_iterations, found.size() > 1 ? 3 : 0),
