@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/checks.hpp"
+#include "hmm/checking.hpp"
 #include "hmm/training/coordinates.hpp"
 #include "hmm/training/fitter.hpp"
 
@@ -42,9 +43,7 @@ double score_held_out(const Setup& setup, const TrainingData& training,
   const bool keeps_start =
       training.x.sequences() >= 4 || setup.options().topology == Topology::left_to_right;
   if (!keeps_start) {
-    const HMM model(chain.start(), chain.transitions(), Emission(estimate.family),
-                    {.end = chain.end()});
-    estimate.dynamics = std::make_shared<Dynamics>(model.stationary_distribution(),
+    estimate.dynamics = std::make_shared<Dynamics>(stationary_distribution(chain),
                                                    chain.transitions(), chain.end());
   }
   const Trainer scorer(held_out, setup.rules(), setup.options().threads);
