@@ -52,6 +52,8 @@ struct ReadOptions {
 
   /// The observed columns. A column is given by its name, in any case, or its number from 1.
   std::vector<std::string> columns = {};
+  /// The columns that drive the transitions. `transform` leaves them as they are.
+  std::vector<std::string> covariates = {};
   /// The column that says when each row was observed. Rows that run newest first are reversed, and
   /// rows in no order are an Error. If empty, a column of dates or one named like "year" is used.
   std::string time = {};

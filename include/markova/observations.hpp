@@ -76,6 +76,8 @@ struct InputFormat {
   DataFormat format = DataFormat::plain;
   /// The symbols are the characters of words, and the states say where each lies in its word.
   bool segment = false;
+  /// The name of each covariate, or nothing.
+  std::vector<std::string> covariates = {};
 
   friend bool operator==(const InputFormat&, const InputFormat&) = default;
 };
@@ -122,6 +124,9 @@ class Observations {
   }
   Observations with_input(InputFormat input) const;
   Observations with_locator(Locator locator) const;
+  /// The same rows with numbers that drive a model's transitions: row t drives the move from step t
+  /// to step t + 1. The names of their columns, if they have any, become input().covariates.
+  Observations with_covariates(const Observations& covariates) const;
 
   /// Rows in all sequences together.
   std::size_t steps() const { return numbers_.rows; }
@@ -140,6 +145,9 @@ class Observations {
   /// One number, or a symbol's index in vocabulary(); NaN if missing.
   double value(std::size_t row, std::size_t column = 0) const;
   const InputFormat& input() const;
+  bool has_covariates() const { return covariates_ != nullptr; }
+  /// A row for each step, or no data.
+  const Observations& covariates() const;
 
   /// Empty if it was given none.
   Locator locator() const { return locator_ ? *locator_ : nullptr; }
@@ -153,6 +161,7 @@ class Observations {
   std::shared_ptr<const std::vector<std::size_t>> boundaries_;
   std::shared_ptr<const InputFormat> input_;
   std::shared_ptr<const Locator> locator_;
+  std::shared_ptr<const Observations> covariates_;
 };
 
 }  // namespace markova

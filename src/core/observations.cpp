@@ -147,6 +147,29 @@ Observations Observations::with_locator(Locator locator) const {
   return located;
 }
 
+Observations Observations::with_covariates(const Observations& covariates) const {
+  if (covariates.is_text())
+    core::fail("covariates must be numbers; write a category as columns of 0 and 1");
+  if (covariates.steps() != steps()) {
+    core::fail("the covariates have {} rows, but the observations have {}", covariates.steps(),
+               steps());
+  }
+  if (covariates.sequences() > 1 && sequences() > 1 &&
+      !std::ranges::equal(covariates.boundaries(), boundaries())) {
+    core::fail("the sequences of the covariates are not as long as those of the observations");
+  }
+  InputFormat named = input();
+  named.covariates = covariates.input().columns;
+  Observations driven = with_input(std::move(named));
+  driven.covariates_ = std::make_shared<const Observations>(covariates);
+  return driven;
+}
+
+const Observations& Observations::covariates() const {
+  static const Observations none;
+  return covariates_ ? *covariates_ : none;
+}
+
 std::span<const std::size_t> Observations::boundaries() const {
   static constexpr std::array<std::size_t, 1> none{0};
   return boundaries_ ? std::span<const std::size_t>(*boundaries_) : none;
