@@ -42,6 +42,8 @@ class Emission {
   /// Columns in one observation.
   std::size_t dimensions() const;
   std::size_t free_parameters() const;
+  /// As InputFormat::words: what the numbers stand for in mixed columns of words.
+  std::vector<std::vector<std::string>> words() const;
 
   /// `Emission(family(), parameters())` is this emission again, bit for bit.
   Parameters parameters() const;

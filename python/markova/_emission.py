@@ -14,7 +14,7 @@ from markova._labels import Axis, align, first_labels, is_labelled, labels_of, n
 from markova._parameters import as_parameter, describe, for_user
 from markova._types import Floats, Matrix, RawParameter
 
-Covariance = Literal["full", "diagonal", "spherical", "tied"]
+Covariance = Literal["full", "diagonal", "spherical", "tied", "tied_by_state"]
 Symbols = Iterable[str] | Iterable[int]
 
 

@@ -14,6 +14,7 @@
 #include "core/own.hpp"
 #include "core/probability.hpp"
 #include "core/quote.hpp"
+#include "emission/alphabet.hpp"
 #include "emission/parameter_reader.hpp"
 
 namespace markova::emission {
@@ -392,6 +393,18 @@ std::shared_ptr<const Family> blank_mixed(const Request& request) {
 }  // namespace
 
 extern constexpr Registration mixed{"mixed", false, make_mixed, blank_mixed};
+
+std::vector<Names> words_of_columns(const Family& family) {
+  const auto* columns = dynamic_cast<const ColumnsFamily*>(&family);
+  std::vector<Names> words;
+  for (std::size_t column = 0; columns != nullptr && column < family.dimensions(); ++column) {
+    const Alphabet* symbols = columns->parts()[column]->symbols();
+    if (symbols == nullptr || symbols->words().empty()) continue;
+    words.resize(family.dimensions());
+    words[column] = symbols->words();
+  }
+  return words;
+}
 
 std::shared_ptr<const Family> make_each(const Registration& one, const Parameters& parameters) {
   if (parameters.empty()) return one.make(parameters);

@@ -9,6 +9,9 @@ namespace markova::emission {
 std::shared_ptr<const Family> make_each(const Registration& one, const Parameters& parameters);
 std::shared_ptr<const Family> blank_each(const Registration& one, const Request& request);
 
+/// As Emission::words().
+std::vector<std::vector<std::string>> words_of_columns(const Family& family);
+
 template <const Registration& kOne>
 inline constexpr Registration for_each_column{
     kOne.name, false, [](const Parameters& parameters) { return make_each(kOne, parameters); },

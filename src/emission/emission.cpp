@@ -1,6 +1,7 @@
 #include "markova/emission.hpp"
 
 #include "core/fail.hpp"
+#include "emission/columns.hpp"
 #include "emission/family.hpp"
 
 namespace markova {
@@ -18,6 +19,9 @@ std::string_view Emission::family() const { return family_->name(); }
 std::size_t Emission::states() const { return family_->states(); }
 std::size_t Emission::dimensions() const { return family_->dimensions(); }
 Parameters Emission::parameters() const { return family_->parameters(); }
+std::vector<std::vector<std::string>> Emission::words() const {
+  return emission::words_of_columns(*family_);
+}
 
 std::size_t Emission::free_parameters() const {
   std::size_t count = 0;
@@ -37,6 +41,14 @@ Array Emission::array(std::string_view name) const {
   if (auto* dense = std::get_if<Array>(&value)) return std::move(*dense);
   if (const auto* table = std::get_if<Table>(&value)) return table->to_dense();
   core::fail("the parameter '{}' is text, not numbers", name);
+}
+
+Observations emission::Family::sample_like(const Path& states, const Observations& x,
+                                           core::Random& random) const {
+  std::vector<std::size_t> lengths(x.sequences());
+  for (std::size_t s = 0; s < lengths.size(); ++s)
+    lengths[s] = x.boundaries()[s + 1] - x.boundaries()[s];
+  return sample(states, lengths, random);
 }
 
 std::unique_ptr<emission::Density> emission::bind(const Family& family, const Observations& x) {

@@ -26,6 +26,7 @@ namespace markova::emission {
 using kernels::Block;
 class Alphabet;
 class Family;
+struct Definition;
 
 /// A block of observations.
 struct Cells {
@@ -146,6 +147,10 @@ class Family {
   virtual Parameters parameters() const = 0;
   /// How many earlier observations a likelihood depends on.
   virtual std::size_t memory() const { return 0; }
+  /// True if its Density reads the data once, to make a tape of its own.
+  virtual bool makes_tape() const { return memory() > 0; }
+  /// How many of the last columns are only conditioned on.
+  virtual std::size_t regressors() const { return 0; }
   /// Null unless it emits symbols.
   virtual const Alphabet* symbols() const { return nullptr; }
   /// Whether words that are not among symbols() are valid too.
@@ -157,6 +162,10 @@ class Family {
   /// `states` are sequences of these `lengths`, end to end.
   virtual Observations sample(const Path& states, std::span<const std::size_t> lengths,
                               core::Random& random) const = 0;
+  /// A sample of the sequences of `x`, which keeps whatever the likelihood of `x` is conditional
+  /// on.
+  virtual Observations sample_like(const Path& states, const Observations& x,
+                                   core::Random& random) const;
 
   /// Of one column alone. Throws Error if the values have no order.
   virtual Tails tails(std::size_t state, std::size_t column, double value) const = 0;
@@ -171,6 +180,8 @@ class Family {
   virtual std::optional<Marginal> marginal(std::size_t /*state*/, std::size_t /*column*/) const {
     return {};
   }
+  /// If so, marginal() gives the mean direction, and 1 less the length of the mean unit vector.
+  virtual bool is_angle(std::size_t /*column*/) const { return false; }
 
   /// The log-density of the prior, up to a constant. Throws Error if the prior does not suit.
   virtual double log_prior(const UpdateRules& rules) const = 0;
@@ -210,9 +221,14 @@ struct Request {
 struct Registration {
   std::string_view name;
   bool emits_symbols;
-  std::shared_ptr<const Family> (*make)(const Parameters& parameters);
+  std::shared_ptr<const Family> (*from_parameters)(const Parameters& parameters);
+  std::shared_ptr<const Family> (*from_request)(const Request& request);
+  /// In place of those two, for a user's own family.
+  const Definition* definition = nullptr;
+
+  std::shared_ptr<const Family> make(const Parameters& parameters) const;
   /// Identical states that suit the data. Fits begin by updating them from weights.
-  std::shared_ptr<const Family> (*blank)(const Request& request);
+  std::shared_ptr<const Family> blank(const Request& request) const;
 };
 
 /// Throws Error, listing the families, if there is none of this name.

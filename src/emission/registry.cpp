@@ -53,6 +53,14 @@ constexpr std::array registry{&categorical,
                               &precomputed};
 }
 
+std::shared_ptr<const Family> Registration::make(const Parameters& parameters) const {
+  return from_parameters(parameters);
+}
+
+std::shared_ptr<const Family> Registration::blank(const Request& request) const {
+  return from_request(request);
+}
+
 const Registration& find_family(std::string_view name) {
   for (const Registration* family : registry) {
     if (family->name == name) return *family;

@@ -34,7 +34,7 @@ class RegressionFamily final : public Family {
   RegressionFamily(bool is_lagged, Lines lines) : is_lagged_(is_lagged), lines_(std::move(lines)) {}
 
   const Lines& lines() const { return lines_; }
-  std::size_t regressors() const { return lines_.coefficients.shape()[1]; }
+  std::size_t terms() const { return lines_.coefficients.shape()[1]; }
   /// The column of the data that regressor k comes from.
   std::size_t source(std::size_t k) const { return is_lagged_ ? 0 : k + 1; }
   /// Lines that have moved from these, with their variances raised to the floor.
@@ -51,8 +51,8 @@ class RegressionFamily final : public Family {
 
   std::string_view name() const override { return is_lagged_ ? "autoregressive" : "regression"; }
   std::size_t states() const override { return lines_.intercepts.size(); }
-  std::size_t dimensions() const override { return is_lagged_ ? 1 : 1 + regressors(); }
-  std::size_t memory() const override { return is_lagged_ ? regressors() : 0; }
+  std::size_t dimensions() const override { return is_lagged_ ? 1 : 1 + terms(); }
+  std::size_t memory() const override { return is_lagged_ ? terms() : 0; }
   std::vector<Group> groups() const override {
     return {{"intercepts", states()},
             {"coefficients", lines_.coefficients.size()},
@@ -107,7 +107,7 @@ class RegressionFamily final : public Family {
     }
     return 0;
   }
-  double least_occupancy() const override { return static_cast<double>(regressors()) + 4; }
+  double least_occupancy() const override { return static_cast<double>(terms()) + 4; }
 
   double sort_key(std::size_t state) const override { return lines_.intercepts(state); }
   std::shared_ptr<const Family> reordered(std::span<const std::size_t> order) const override {
@@ -122,7 +122,7 @@ class RegressionFamily final : public Family {
     const ColumnScale& response = rules.scales[0];
     const auto centre = [&](std::size_t k) { return rules.scales[source(k)].centre; };
     for (std::size_t j = 0; j < states(); ++j) {
-      for (std::size_t k = 0; k < regressors(); ++k)
+      for (std::size_t k = 0; k < terms(); ++k)
         out.push_back(lines_.coefficients(j, k) * rules.scales[source(k)].spread / response.spread);
       out.push_back((mean(j, centre) - response.centre) / response.spread);
       out.push_back(std::sqrt(lines_.variances(j)) / response.spread);
@@ -133,15 +133,15 @@ class RegressionFamily final : public Family {
     const ColumnScale& response = rules.scales[0];
     Lines moved = lines_;
     for (std::size_t j = 0; j < states(); ++j) {
-      const auto own = coordinates.subspan(j * (regressors() + 2));
-      double intercept = response.centre + own[regressors()] * response.spread;
-      for (std::size_t k = 0; k < regressors(); ++k) {
+      const auto own = coordinates.subspan(j * (terms() + 2));
+      double intercept = response.centre + own[terms()] * response.spread;
+      for (std::size_t k = 0; k < terms(); ++k) {
         const ColumnScale& scale = rules.scales[source(k)];
         if (!rules.freezes("coefficients"))
           moved.coefficients(j, k) = own[k] * response.spread / scale.spread;
         intercept -= moved.coefficients(j, k) * scale.centre;
       }
-      const double variance = std::pow(own[regressors() + 1] * response.spread, 2);
+      const double variance = std::pow(own[terms() + 1] * response.spread, 2);
       if (!std::isfinite(intercept + variance)) return nullptr;
       if (!rules.freezes("intercepts")) moved.intercepts(j) = intercept;
       if (!rules.freezes("variances")) moved.variances(j) = variance;
@@ -153,8 +153,7 @@ class RegressionFamily final : public Family {
   template <class Regressor>
   double mean(std::size_t state, Regressor regressor) const {
     double sum = lines_.intercepts(state);
-    for (std::size_t k = 0; k < regressors(); ++k)
-      sum += lines_.coefficients(state, k) * regressor(k);
+    for (std::size_t k = 0; k < terms(); ++k) sum += lines_.coefficients(state, k) * regressor(k);
     return sum;
   }
 
@@ -176,10 +175,10 @@ class RegressionDensity final : public Density {
  public:
   RegressionDensity(const RegressionFamily& family, const Observations& x)
       : family_(family),
-        size_(family.regressors() + 2),
+        size_(family.terms() + 2),
         centres_(Array::filled(family.lines().coefficients.shape(), 0.0)),
         zeros_(size_, 0.0) {
-    for (std::size_t k = 0; k < family.regressors(); ++k) {
+    for (std::size_t k = 0; k < family.terms(); ++k) {
       std::size_t row = 0;
       while (row < x.steps() && !std::isfinite(x.value(row, family.source(k)))) ++row;
       for (std::size_t j = 0; row < x.steps() && j < family.states(); ++j)
