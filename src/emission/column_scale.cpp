@@ -35,7 +35,8 @@ ColumnScale measure(std::vector<double> values) {
   const auto repeats = std::ranges::unique(values);
   values.erase(repeats.begin(), repeats.end());
   double least_deviation = std::sqrt(scale.variance_floor);
-  if (values.size() > 1) {
+  scale.varies = values.size() > 1;
+  if (scale.varies) {
     const std::size_t quarter = values.size() / 4;
     scale.spread = values[values.size() - 1 - quarter] - values[quarter];
     std::adjacent_difference(values.begin(), values.end(), values.begin());

@@ -19,6 +19,8 @@ struct ColumnScale {
   double variance_floor = 1e-12;
   /// It is a linear function of the columns before it.
   bool dependent = false;
+  /// False if every value is the same, so that the spread and the floor say nothing of the units.
+  bool varies = false;
 };
 
 /// From a fixed sample of the rows; empty for text.

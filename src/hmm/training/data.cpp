@@ -45,7 +45,7 @@ TrainingData TrainingData::excerpt(std::span<const Stretch> stretches) const {
 TrainingData TrainingData::labelled() const {
   if (std::ranges::find(known, -1) == known.end()) return *this;
   const auto has_none = [this](std::size_t row, std::size_t /*column*/) { return known[row] < 0; };
-  return {with_gaps(x, has_none).with_locator(x.locator()), weights, known};
+  return {with_gaps(x, has_none).with_locator(x.locator()), weights, known, source};
 }
 
 std::vector<Stretch> TrainingData::stretches(std::size_t longest) const {

@@ -10,6 +10,8 @@
 
 namespace markova::hmm {
 
+class Source;
+
 /// The rows [begin, end), within one sequence.
 struct Stretch {
   std::size_t begin;
@@ -23,6 +25,8 @@ struct TrainingData {
   std::vector<double> weights = {};
   /// The state of each row, or -1; empty if none is known.
   Path known = {};
+  /// If not null, the data is in its batches, and the above is only an outline of them.
+  const Source* source = nullptr;
 
   double weight(std::size_t sequence) const { return weights.empty() ? 1 : weights[sequence]; }
   /// The sum of the sequences' scores, by their weights.
