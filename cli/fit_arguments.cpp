@@ -71,7 +71,7 @@ void FitArguments::declare_model(Command& command) {
                 "Of each state of a gaussian_mixture (default 2)", 1);
   command.count("--lags", options.lags, "Of autoregressive emissions (default 1)", 1);
   command.choice("--covariance", options.covariance,
-                 std::vector<std::string>{"full", "diagonal", "spherical", "tied"},
+                 std::vector<std::string>{"full", "diagonal", "spherical", "tied", "tied_by_state"},
                  "For gaussian emissions (default full)");
   command.count("--order", options.order, "2 makes each move depend on the last two states", 1);
   command.flag("--end", options.end, true, "Learn the probability of ending in each state");

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <initializer_list>
 #include <map>
 #include <optional>
@@ -49,19 +50,23 @@ enum class FitMethod : std::uint8_t {
 ///
 /// - "start", "transitions", "end", "probabilities": Dirichlet concentrations, at least 1.
 ///   "stay" is added to the concentration of staying in each state.
-/// - "means", "covariances", "rates", each with a number such as "means_weight": as if that many
-///   more steps with this value had been seen. These are the normal-inverse-Wishart and gamma
-///   priors.
+/// - "means", "covariances", "rates", each with a weight such as "means_weight", for all states or
+///   for each: as if that many more steps with this value had been seen. These are the
+///   normal-inverse-Wishart and gamma priors.
 using Prior = std::map<std::string, Array, std::less<>>;
 
 /// Give `states` (the fit searches for its own start), `init` (it starts there) or `labels`.
+/// If the observations have covariates, these drive the transitions.
 struct FitOptions {
   StateCounts states = {};
   /// A family's name. If empty, text is categorical, fractions are Gaussian, and whole numbers are
   /// an Error that asks for it.
   std::string emission = {};
-  /// For Gaussian emissions: "full" (the default), "diagonal", "spherical" or "tied".
+  /// For Gaussian emissions: "full" (the default), "diagonal", "spherical" or "tied". A mixture
+  /// also takes "tied_by_state", with which the components of each state share a matrix.
   std::string covariance = {};
+  /// No fitted variance is smaller. The floor that follows from the data's own scale applies too.
+  double min_variance = 0;
   /// For "gaussian_mixture": how many each state has; 2 if not given.
   std::optional<std::size_t> components = {};
   /// For "autoregressive": how many earlier values each one depends on; 1 if not given.
@@ -83,6 +88,11 @@ struct FitOptions {
   std::vector<std::string> symbols = {};
   /// 2 makes each move depend on the last two states. If unset, 1, or that of `init`.
   std::optional<std::size_t> order = {};
+  /// A family of Durations, for a semi-Markov model. A model from `init` keeps its own.
+  std::string durations = {};
+  /// For "free" durations: the length D from which they fall off geometrically. If unset, it
+  /// follows from the stays that a plain model finds.
+  std::optional<std::size_t> longest_duration = {};
   /// Learn end probabilities too. A model from `init` keeps its own choice.
   bool end = false;
 
@@ -90,8 +100,9 @@ struct FitOptions {
   std::size_t band = 1;
   /// The start is the stationary distribution of the transitions, and has no parameters of its own.
   bool stationary = false;
-  /// Parameters that keep their first values: "start", "transitions", "end", "emission", or one of
-  /// the emission's, such as "means". Without `init`, only the first two, which are then uniform.
+  /// Parameters that keep their first values: "start", "transitions", "end", "durations",
+  /// "covariates", "emission", or one of the emission's, such as "means". Without `init`, only the
+  /// first two, which are then uniform.
   std::vector<std::string> freeze = {};
   Prior prior = {};
   /// One for each sequence: 2 counts it twice.
@@ -119,6 +130,8 @@ struct FitOptions {
   ProgressCallback progress = {};
   /// May be set from any thread or a signal handler, and takes effect within an iteration.
   const std::atomic<bool>* interrupt = nullptr;
+  /// A file in which the fit keeps its progress, and from which it resumes.
+  std::filesystem::path checkpoint = {};
 };
 
 enum class StopReason : std::uint8_t {

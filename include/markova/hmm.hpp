@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,33 @@ struct Model;
 class Stream;     // markova/stream.hpp
 struct Forecast;  // markova/forecast.hpp
 
+/// How many steps a stay in each state lasts, which makes a model semi-Markov. Its transitions then
+/// say where a stay leads, so their diagonal is 0, or 1 for a state that is never left. The first
+/// stay begins at the first step, and without end probabilities the last may outlast the sequence.
+struct Durations {
+  /// "poisson" or "negative_binomial", for 1 more than such a count; or "free".
+  std::string family = {};
+  /// N mean lengths of at least 1, unless free.
+  Array means = {};
+  /// N, if negative binomial. The variance is m + m^2 / size for m = mean - 1, and 1 is geometric.
+  Array sizes = {};
+  /// N x D, if free: the probabilities of 1 to D - 1 steps, and of D or more.
+  Array probabilities = {};
+  /// N, if free: the probability that a stay of D steps or more goes on. 0 if empty.
+  Array stay = {};
+
+  friend bool operator==(const Durations&, const Durations&) = default;
+};
+
+/// Covariates z at one step drive the move to the next: P(i to j) is proportional to
+/// transitions(i, j) * exp(coefficients(i, j) . (z - centre)). Their names are in InputFormat.
+struct Covariates {
+  /// N x N x K.
+  Array coefficients = {};
+  /// K; 0 if empty.
+  Array centre = {};
+};
+
 struct HMMOptions {
   /// Distinct names; "0", "1", ... if empty.
   std::vector<std::string> states = {};
@@ -33,6 +61,9 @@ struct HMMOptions {
   /// is for a sequence that began in j, and row N + i * N + j for one that came to j from i. `end`
   /// has a value for each row.
   std::size_t order = 1;
+  /// At most one of these, and only at order 1.
+  std::optional<Durations> durations = {};
+  std::optional<Covariates> covariates = {};
 };
 
 struct RunOptions {
@@ -69,6 +100,11 @@ struct ForecastOptions {
   /// The probability that each interval holds.
   double level = 0.95;
   std::size_t threads = 0;
+  /// For a model with covariates: those of the steps ahead, as one sequence for all or one for
+  /// each. The last step's drive nothing, and may be left out.
+  std::optional<Observations> covariates = {};
+  /// For a regression: the regressors of the steps ahead, likewise.
+  std::optional<Observations> regressors = {};
 };
 
 struct StreamOptions {
@@ -96,6 +132,10 @@ struct ResidualOptions {
 struct SampleOptions {
   std::uint64_t seed = 0;
   std::size_t sequences = 1;
+  /// For a model with covariates: a row for each step, as one sequence for all or one for each.
+  std::optional<Observations> covariates = {};
+  /// For a regression: its regressors, likewise.
+  std::optional<Observations> regressors = {};
 };
 
 /// A hidden Markov model. Immutable, cheap to copy, and safe to use from many threads at once.
@@ -114,6 +154,10 @@ class HMM {
   const Array& start() const;
   const Table& transitions() const;
   const std::optional<Array>& end() const;
+  const std::optional<Durations>& durations() const;
+  const std::optional<Covariates>& covariates() const;
+  /// The transitions out of a step that has these covariates.
+  Table transitions_at(std::span<const double> covariates) const;
   const Emission& emission() const;
   const InputFormat& input() const;
   /// Parameters that can vary. Zero transitions of a sparse table do not count.
@@ -131,7 +175,7 @@ class HMM {
   Array filter(const Observations& x, const RunOptions& options = {}) const;
   /// T x N: log alpha.
   Array forward(const Observations& x, const RunOptions& options = {}) const;
-  /// T x N: log beta. Only for order 1.
+  /// T x N: log beta. Only for order 1, without durations.
   Array backward(const Observations& x, const RunOptions& options = {}) const;
   /// N x N: the expected number of moves from i to j, over all sequences. Sparse if the model is.
   Table expected_transitions(const Observations& x, const RunOptions& options = {}) const;
@@ -155,12 +199,15 @@ class HMM {
   /// The mean number of steps that a stay in each state lasts; infinite if it is never left.
   /// Only for order 1.
   Array expected_durations() const;
+  /// N x `longest`: the probability that a stay in each state lasts 1, 2, ... steps. Only for
+  /// order 1.
+  Array duration_probabilities(std::size_t longest) const;
   /// T x D normal pseudo-residuals, which are standard normal if the model is right, and NaN at a
   /// gap. Each column is taken alone, and a count at the middle of its step. Not for symbols.
   Array residuals(const Observations& x, const ResidualOptions& options = {}) const;
 
   /// For one sequence, short enough that its tables can be read and do not underflow.
-  /// Only for order 1.
+  /// Only for order 1, without durations.
   Explanation explain(const Observations& x) const;
   /// For one sequence with at most a million paths.
   Enumeration enumerate_paths(const Observations& x) const;

@@ -81,6 +81,13 @@ Dynamics::Dynamics(Array start, Table transitions, std::optional<Array> end, std
       // A term of a sparse product costs about four of a dense one.
       runs_sparse_(states() > 8 && 4 * nonzeros_ <= states() * states()) {}
 
+Dynamics::Dynamics(Array start, Table transitions, std::optional<Array> end,
+                   std::shared_ptr<const ChainForm> form, std::shared_ptr<const Dynamics> plain)
+    : Dynamics(std::move(start), std::move(transitions), std::move(end), plain->states()) {
+  form_ = std::move(form);
+  plain_ = std::move(plain);
+}
+
 const Links& Dynamics::links(Direction direction, std::size_t width) const {
   return *forms_.links[static_cast<std::size_t>(direction)][width_index(width)].get(
       [&] { return boxed(make_links(transitions_, direction, width)); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "emission/family.hpp"
 #include "hmm/dynamics.hpp"
 #include "markova/emission.hpp"
+#include "markova/hmm.hpp"
 #include "markova/results.hpp"
 
 namespace markova::hmm {
@@ -21,6 +23,8 @@ struct Model {
   /// For order 2, the chain over the named states, as it was given.
   Array start = {};
   Table transitions = {};
+  std::optional<Durations> durations = {};
+  std::optional<Covariates> covariates = {};
 };
 
 /// Every parameter that a fit can move, by name. Of a sparse table, the stored values.

@@ -21,14 +21,17 @@ struct ChainCounts {
   std::vector<double> start;
   Buffer<double> transitions;
   std::vector<double> end;
+  /// The sums that a ChainForm needs besides.
+  Buffer<double> form = {};
 };
 
-/// The counts as probabilities. What is frozen, and a row with no counts, stay as in `old`.
+/// The counts as the probabilities of a plain chain. What is frozen, and a row with no counts, stay
+/// as in `old`.
 std::shared_ptr<const Dynamics> normalize(const Dynamics& old, ChainCounts counts,
                                           const Rules& rules);
 
 /// The M-step: the same with the prior's counts, and for a stationary chain with the start's
-/// dependence on the transitions.
+/// dependence on the transitions. A chain that has a form leaves it to that.
 std::shared_ptr<const Dynamics> update_chain(const Dynamics& old, ChainCounts counts,
                                              const Rules& rules);
 

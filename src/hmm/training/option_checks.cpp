@@ -118,6 +118,7 @@ void check_options(const FitOptions& options, const Observations& x) {
   if (options.smoothing && !options.labels)
     core::fail("smoothing applies only to a fit from labels; otherwise give a prior");
   require_at_least("smoothing", options.smoothing.value_or(0));
+  require_at_least("min_variance", options.min_variance);
   require_at_least("tolerance", options.tolerance.value_or(0));
   require_at_least("parameter_tolerance", options.parameter_tolerance);
   if (options.band == 0) core::fail("band must be at least 1");
@@ -167,8 +168,7 @@ void check_groups(const FitOptions& options, std::span<const emission::Group> gr
                  fmt::join(dirichlet, ", "), fmt::join(others, ", "));
     }
     const bool is_weight = name.ends_with("_weight");
-    if (values.empty() || (is_weight && values.size() != 1))
-      core::fail("the prior '{}' must be one number", name);
+    if (values.empty()) core::fail("the prior '{}' is empty", name);
     const std::string place = fmt::format("the prior '{}'", name);
     for (const double value : values.values()) {
       if (lists(dirichlet, name)) require_at_least(place, value, 1);

@@ -53,6 +53,8 @@ Setup::Setup(const Observations& x, const FitOptions& options)
   choose_state_counts();
   check_order(order_, state_counts_.back());
   rules_.scales = emission::column_scales(data_.x);
+  for (emission::ColumnScale& scale : rules_.scales)
+    scale.variance_floor = std::max(scale.variance_floor, options.min_variance);
   rules_.smoothing = options.labels ? options.smoothing.value_or(default_smoothing) : 0;
   rules_.backs_off = options.labels && !options.smoothing;
   rules_.unseen = takes_unseen();
