@@ -16,15 +16,19 @@ namespace markova {
 namespace emission {
 namespace {
 
-constexpr std::array<std::string_view, 4> type_names{"full", "diagonal", "spherical", "tied"};
+constexpr std::array<std::string_view, 5> type_names{"full", "diagonal", "spherical", "tied",
+                                                     "tied_by_state"};
 constexpr double least_variance = std::numeric_limits<double>::min();
 
 std::string_view name_of(Covariance type) { return type_names[static_cast<std::size_t>(type)]; }
 
 Covariance parse_type(std::string_view name) {
   const auto* found = std::ranges::find(type_names, name);
-  if (found == type_names.end()) {
-    core::fail("covariance is '{}', but it must be full, diagonal, spherical or tied", name);
+  if (found >= type_names.end() - 1) {
+    core::fail(
+        "covariance is '{}', but it must be full, diagonal, spherical or tied, or for a mixture "
+        "tied_by_state",
+        name);
   }
   return static_cast<Covariance>(found - type_names.begin());
 }
@@ -108,7 +112,8 @@ GaussianFamily::GaussianFamily(Covariance type, Array means, Array covariances)
     : type_(type),
       means_(std::move(means)),
       covariances_(std::move(covariances)),
-      roots_(covariances_) {
+      roots_(covariances_),
+      sharing_(means_.shape()[0] / (type == Covariance::tied ? 1 : covariances_.shape()[0])) {
   const auto is_finite = [](double value) { return std::isfinite(value); };
   if (!std::ranges::all_of(means_.values(), is_finite) ||
       !std::ranges::all_of(roots_.values(), is_finite)) {
@@ -131,13 +136,13 @@ GaussianFamily::GaussianFamily(Covariance type, Array means, Array covariances)
 }
 
 bool GaussianFamily::has_matrices() const {
-  return dimensions() > 1 && (type_ == Covariance::full || type_ == Covariance::tied);
+  return dimensions() > 1 && type_ != Covariance::diagonal && type_ != Covariance::spherical;
 }
 
 std::size_t GaussianFamily::covariance_index(std::size_t state, std::size_t column) const {
-  if (type_ == Covariance::tied) return 0;
   if (type_ == Covariance::spherical) return state;
-  return has_matrices() ? state * dimensions() * dimensions() : state * dimensions() + column;
+  const std::size_t first = state / sharing_ * dimensions();
+  return has_matrices() ? first * dimensions() : first + column;
 }
 
 std::size_t GaussianFamily::column_of_root(std::size_t k) const {
@@ -180,9 +185,11 @@ Observations GaussianFamily::sample(const Path& path, std::span<const std::size_
 }
 
 std::shared_ptr<const Family> GaussianFamily::reordered(std::span<const std::size_t> order) const {
+  std::vector<std::size_t> runs(order.size() / sharing_);
+  for (std::size_t k = 0; k < runs.size(); ++k) runs[k] = order[k * sharing_] / sharing_;
   return std::make_shared<GaussianFamily>(
       type_, reorder_rows(means_, order),
-      type_ == Covariance::tied ? covariances_ : reorder_rows(covariances_, order));
+      type_ == Covariance::tied ? covariances_ : reorder_rows(covariances_, runs));
 }
 
 void GaussianFamily::append_coordinates(const UpdateRules& rules, std::vector<double>& out) const {

@@ -7,7 +7,8 @@
 
 namespace markova::emission {
 
-enum class Covariance : std::uint8_t { full, diagonal, spherical, tied };
+/// tied_by_state is for the components of mixtures: each run of them shares a matrix.
+enum class Covariance : std::uint8_t { full, diagonal, spherical, tied, tied_by_state };
 
 class GaussianFamily;
 
@@ -56,6 +57,8 @@ class GaussianFamily final : public Family {
 
   /// Whether covariances() holds D x D matrices rather than variances.
   bool has_matrices() const;
+  /// How many neighbouring states share one covariance.
+  std::size_t sharing() const { return sharing_; }
   std::size_t matrix_size() const { return has_matrices() ? dimensions() : 1; }
   /// Where the matrix of a state, or the variance of one of its columns, is in covariances().
   std::size_t covariance_index(std::size_t state, std::size_t column = 0) const;
@@ -75,6 +78,7 @@ class GaussianFamily final : public Family {
   Array means_;
   Array covariances_;
   Array roots_;
+  std::size_t sharing_;
 };
 
 std::unique_ptr<Density> diagonal_density(const GaussianFamily& family);

@@ -171,7 +171,7 @@ class FullDensity final : public Density {
     shares_origin_ = true;
   }
 
-  std::size_t matrix_of(std::size_t state) const { return peaks_.size() == 1 ? 0 : state; }
+  std::size_t matrix_of(std::size_t state) const { return state / family_.sharing(); }
 
   // With many columns, states are far apart and most weights are below the rounding of the state's
   // total. If so, packs the other cells into z and `picked_weights`, and shortens z.

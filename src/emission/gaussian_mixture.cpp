@@ -45,6 +45,20 @@ Array by_state(const Array& array, std::size_t states) {
   return reshaped(array, std::move(shape));
 }
 
+bool begins_like(const Array& array, const Array& weights) {
+  return array.rank() >= 2 &&
+         std::ranges::equal(weights.shape(), std::span(array.shape()).first(2));
+}
+
+Array repeated_rows(const Array& array, std::size_t times) {
+  Shape shape = array.shape();
+  shape[0] *= times;
+  Array repeated = Array::uninitialized(shape);
+  for (std::size_t k = 0; k < shape[0]; ++k)
+    std::ranges::copy(array.row(k / times), repeated.row(k).begin());
+  return repeated;
+}
+
 // Whether a state's components have all fallen onto one far tighter cluster. They do when a start
 // gave the state a few distant rows too, and its next update is rid of those.
 bool have_merged(const GaussianFamily& before, const GaussianFamily& after, std::size_t first,
@@ -95,15 +109,30 @@ class MixtureFamily final : public Family {
   const Array& weights() const { return weights_; }
   const GaussianFamily& components() const { return *components_; }
   std::size_t each() const { return weights_.shape()[1]; }
+  bool shares_covariances() const {
+    return components_->type() == Covariance::tied ||
+           components_->type() == Covariance::tied_by_state;
+  }
   Origin origin() const { return origin_; }
 
   /// With the priors that are given by state and component laid out as components() has them.
   UpdateRules for_components(UpdateRules rules) const {
     for (auto& [name, values] : rules.prior) {
-      const Array& like = name == "means" ? components_->means() : components_->covariances();
-      const bool is_tied = name != "means" && components_->type() == Covariance::tied;
-      if (name != "weights" && !is_tied && values.rank() == like.rank() + 1)
+      const bool is_of_means = name.starts_with("means");
+      if (!is_of_means && (!name.starts_with("covariances") || shares_covariances())) continue;
+      if (!name.ends_with("_weight")) {
+        const Array& like = is_of_means ? components_->means() : components_->covariances();
+        if (values.rank() == like.rank() + 1) values = flattened(values);
+      } else if (values.shape() == Shape{states()}) {
+        values = repeated_rows(values, each());
+      } else if (begins_like(values, weights_)) {
         values = flattened(values);
+      } else if (values.size() != 1) {
+        core::fail(
+            "the prior '{}' has shape {}, but it must be one number, or one for each state or "
+            "component",
+            name, core::describe(values.shape()));
+      }
     }
     return rules;
   }
@@ -119,11 +148,10 @@ class MixtureFamily final : public Family {
   }
   Parameters parameters() const override {
     const Array& covariances = components_->covariances();
-    const bool is_tied = components_->type() == Covariance::tied;
     return {components_->parameters()[0],
             {"weights", weights_},
             {"means", by_state(components_->means(), states())},
-            {"covariances", is_tied ? covariances : by_state(covariances, states())}};
+            {"covariances", shares_covariances() ? covariances : by_state(covariances, states())}};
   }
   std::unique_ptr<Density> bind(const Observations& x) const override;
 
@@ -167,6 +195,7 @@ class MixtureFamily final : public Family {
   double least_occupancy() const override { return components_->least_occupancy(); }
   double least_share(std::size_t state) const override {
     double least = 1;
+    if (shares_covariances()) return least;
     for (const double weight : weights_.row(state))
       least = weight > 0 ? std::min(least, weight) : least;
     return least;
@@ -303,20 +332,36 @@ std::unique_ptr<Density> MixtureFamily::bind(const Observations& x) const {
   return std::make_unique<MixtureDensity>(*this, x);
 }
 
+// `means` has a row for each component, and `covariances` a matrix for each of the `states`.
+Components tied_by_state(Array means, const Array& covariances, std::size_t states) {
+  Shape shape = means.shape();
+  shape[0] = states;
+  const Components checked = as_gaussian(find_family("gaussian")
+                                             .make({{"covariance", "full"},
+                                                    {"means", Array::filled(shape, 0.0)},
+                                                    {"covariances", covariances}}));
+  return std::make_shared<GaussianFamily>(Covariance::tied_by_state, std::move(means),
+                                          checked->covariances());
+}
+
 std::shared_ptr<const Family> make(const Parameters& parameters) {
   const ParameterReader reader("gaussian_mixture", parameters,
                                {"covariance", "weights", "means", "covariances"});
   Array weights = reader.distributions("weights");
   const auto by_component = [&](std::string_view name) {
     const Array values = reader.array(name);
-    if (values.rank() < 2 ||
-        !std::ranges::equal(weights.shape(), std::span(values.shape()).first(2))) {
+    if (!begins_like(values, weights)) {
       core::fail("{} has shape {}, but it must begin with that of weights, {}", name,
                  core::describe(values.shape()), core::describe(weights.shape()));
     }
     return flattened(values);
   };
   const std::string type = reader.word("covariance");
+  if (type == "tied_by_state") {
+    auto components =
+        tied_by_state(by_component("means"), reader.array("covariances"), weights.shape()[0]);
+    return std::make_shared<MixtureFamily>(std::move(weights), std::move(components));
+  }
   const Parameters own{
       {"covariance", type},
       {"means", by_component("means")},
@@ -329,15 +374,23 @@ std::shared_ptr<const Family> make(const Parameters& parameters) {
   }
 }
 
+Components blank_components(Request request, std::size_t each) {
+  if (request.covariance != "tied_by_state") {
+    request.states *= each;
+    return as_gaussian(find_family("gaussian").blank(request));
+  }
+  request.covariance = "full";
+  const Components whole = as_gaussian(find_family("gaussian").blank(request));
+  return tied_by_state(repeated_rows(whole->means(), each), whole->covariances(), request.states);
+}
+
 std::shared_ptr<const Family> blank(const Request& request) {
   const std::size_t each = request.components.value_or(2);
   if (each == 0 || each > most_components)
     core::fail("components is {}, but it must be from 1 to {}", each, most_components);
-  Request all = request;
-  all.states *= each;
   return std::make_shared<MixtureFamily>(
       Array::filled({request.states, each}, 1 / static_cast<double>(each)),
-      as_gaussian(find_family("gaussian").blank(all)), Origin::blank);
+      blank_components(request, each), Origin::blank);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -12,11 +13,16 @@
 namespace markova::emission {
 namespace {
 
+Belief mean_belief(const GaussianFamily& family, const UpdateRules& rules) {
+  return rules.belief("means", family.means().shape(), family.has_matrices() ? 1 : 0);
+}
+
 // One number means that variance in each column, and no covariance.
 Belief covariance_belief(const GaussianFamily& family, const UpdateRules& rules) {
-  Belief belief = rules.belief("covariances", family.covariances().shape());
+  Belief belief =
+      rules.belief("covariances", family.covariances().shape(), family.has_matrices() ? 2 : 0);
   const std::size_t size = family.matrix_size();
-  if (belief.weight == 0) return belief;
+  if (!rules.prior.contains("covariances")) return belief;
   const bool one_number = rules.prior.at("covariances").size() == 1;
   for (std::size_t k = 0; one_number && k < belief.values.size(); ++k) {
     if (k % size != k / size % size) belief.values(k) = 0;
@@ -26,8 +32,11 @@ Belief covariance_belief(const GaussianFamily& family, const UpdateRules& rules)
     const std::span<double> matrix = belief.values.values().subspan(first, size * size);
     for (std::size_t k = 0; k < matrix.size(); ++k)
       matrix[k] = matrix[std::max(k, k % size * size + k / size)];
+    // The least rise of its diagonal makes a semidefinite matrix definite.
+    for (std::size_t k = first; k < first + size * size; k += size + 1)
+      factors(k) += 1e-9 * factors(k) + std::numeric_limits<double>::min();
     if (!core::factorize(factors.values().subspan(first, size * size), size)) {
-      core::fail("the prior 'covariances' must be positive definite");
+      core::fail("the prior 'covariances' must be positive semidefinite");
     }
   }
   return belief;
@@ -70,29 +79,30 @@ Moments::Moments(const GaussianFamily& family)
       squares(Array::filled(family.covariances().shape(), 0.0)) {}
 
 Update GaussianFamily::updated(Moments moments, const UpdateRules& rules) const {
-  const Belief location = rules.belief("means", means_.shape());
+  const Belief location = mean_belief(*this, rules);
   Array means = rules.freezes("means") ? means_ : moments.means;
-  for (std::size_t k = 0; location.weight > 0 && !rules.freezes("means") && k < means.size(); ++k) {
-    means(k) +=
-        (location.values(k) - means(k)) * location.weight / (moments.weights(k) + location.weight);
+  for (std::size_t k = 0; k < means.size(); ++k) {
+    const double weight = location.weights(k);
+    if (weight > 0 && !rules.freezes("means"))
+      means(k) += (location.values(k) - means(k)) * weight / (moments.weights(k) + weight);
   }
 
   // Columns or states that share a covariance pool their weights.
   const std::size_t area = matrix_size() * matrix_size();
   const Belief spread = covariance_belief(*this, rules);
-  std::vector<double> pooled(covariances_.size() / area, spread.weight);
-  const std::vector<double> prior_weights(dimensions(), location.weight);
+  std::vector<double> pooled(covariances_.size() / area);
+  for (std::size_t k = 0; k < pooled.size(); ++k) pooled[k] = spread.weights(k * area);
   for (std::size_t j = 0; j < states(); ++j) {
     add_offset(*this, j, moments.weights.row(j), moments.means, means, moments.squares);
-    if (location.weight > 0)
-      add_offset(*this, j, prior_weights, location.values, means, moments.squares);
+    add_offset(*this, j, location.weights.row(j), location.values, means, moments.squares);
     for (std::size_t i = 0; i < dimensions() / matrix_size(); ++i)
       pooled[covariance_index(j, i) / area] += moments.weights.row(j)[i];
   }
   Array covariances = covariances_;
   for (std::size_t k = 0; k < covariances.size(); ++k) {
-    if (pooled[k / area] > 0)
-      covariances(k) = (moments.squares(k) + spread.weight * spread.values(k)) / pooled[k / area];
+    if (pooled[k / area] >= least_weight)
+      covariances(k) =
+          (moments.squares(k) + spread.weights(k) * spread.values(k)) / pooled[k / area];
   }
   return with(std::move(means), std::move(covariances), rules);
 }
@@ -101,13 +111,12 @@ Update GaussianFamily::updated(Moments moments, const UpdateRules& rules) const 
 // add.
 double GaussianFamily::log_prior(const UpdateRules& rules) const {
   if (rules.prior.empty()) return 0;
-  const Belief location = rules.belief("means", means_.shape());
+  const Belief location = mean_belief(*this, rules);
   const Belief spread = covariance_belief(*this, rules);
   Array squares = spread.values;
-  for (double& value : squares.values()) value *= spread.weight;
-  const std::vector<double> prior_weights(dimensions(), location.weight);
+  for (std::size_t k = 0; k < squares.size(); ++k) squares(k) *= spread.weights(k);
   for (std::size_t j = 0; j < states(); ++j)
-    add_offset(*this, j, prior_weights, location.values, means_, squares);
+    add_offset(*this, j, location.weights.row(j), location.values, means_, squares);
 
   const std::size_t size = matrix_size();
   Array inverses = roots_;
@@ -117,7 +126,8 @@ double GaussianFamily::log_prior(const UpdateRules& rules) const {
     const std::span<double> inverse = inverses.values().subspan(first, size * size);
     core::invert_lower(inverse, size);
     core::square_lower(inverse, size, true, precision);
-    for (std::size_t i = 0; i < size; ++i) sum += spread.weight * std::log(inverse[i * size + i]);
+    for (std::size_t i = 0; i < size; ++i)
+      sum += spread.weights(first) * std::log(inverse[i * size + i]);
     for (std::size_t k = 0; k < precision.size(); ++k) sum -= precision[k] * squares(first + k) / 2;
   }
   return sum;
@@ -138,10 +148,9 @@ Update GaussianFamily::with(Array means, Array covariances, const UpdateRules& r
 
   Update update;
   const auto note = [&](std::size_t state, std::size_t column) {
-    const std::size_t sharing = type_ == Covariance::tied ? states() : 1;
-    for (std::size_t k = 0; k < sharing; ++k) update.floored.push_back({state + k, column});
+    for (std::size_t k = 0; k < sharing_; ++k) update.floored.push_back({state + k, column});
   };
-  for (std::size_t j = 0; j < (type_ == Covariance::tied ? 1 : states()); ++j) {
+  for (std::size_t j = 0; j < states(); j += sharing_) {
     const std::span<double> own = covariances.values().subspan(covariance_index(j));
     if (has_matrices()) {
       const std::span<double> matrix = own.first(floors.size() * floors.size());

@@ -74,9 +74,10 @@ class PoissonFamily final : public Family {
     double sum = 0;
     for (std::size_t k = 0; k < rates_.size(); ++k) {
       if (belief.values(k) < 0) core::fail("the prior 'rates' must not be negative");
-      sum += (belief.values(k) > 0 ? belief.values(k) * std::log(rates_(k)) : 0) - rates_(k);
+      const double events = belief.weights(k) * belief.values(k);
+      sum += (events > 0 ? events * std::log(rates_(k)) : 0) - belief.weights(k) * rates_(k);
     }
-    return belief.weight * sum;
+    return sum;
   }
 
   double sort_key(std::size_t state) const override { return rates_.row(state)[0]; }
@@ -147,9 +148,9 @@ class PoissonDensity final : public Density {
     const Belief belief = rules.belief("rates", rates_.shape());
     Array rates = rates_;
     for (std::size_t k = 0; k < rates.size() && !rules.freezes("rates"); ++k) {
-      const double weight = statistics[3 * k] + belief.weight;
+      const double weight = statistics[3 * k] + belief.weights(k);
       if (weight >= least_weight)
-        rates(k) = (statistics[3 * k + 1] + belief.weight * belief.values(k)) / weight;
+        rates(k) = (statistics[3 * k + 1] + belief.weights(k) * belief.values(k)) / weight;
     }
     return {std::make_shared<PoissonFamily>(std::move(rates))};
   }

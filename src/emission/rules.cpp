@@ -36,13 +36,25 @@ PseudoCounts UpdateRules::pseudo_counts(std::string_view name, std::size_t rows,
           columns};
 }
 
-Belief UpdateRules::belief(std::string_view name, const Shape& shape) const {
-  Belief belief{0, Array::filled(shape, 0.0)};
+Belief UpdateRules::belief(std::string_view name, const Shape& shape,
+                           std::size_t shared_axes) const {
+  Belief belief{Array::filled(shape, 0.0), Array::filled(shape, 0.0)};
   const Array* given = find_prior(prior, name, shape);
   if (given == nullptr) return belief;
-  belief.weight = prior.at(std::string(name) + "_weight")(0);
-  for (std::size_t k = 0; k < belief.values.size(); ++k)
+
+  const Array& weights = prior.at(std::string(name) + "_weight");
+  const std::size_t axes = shape.size() - shared_axes;
+  if (weights.size() != 1 &&
+      (weights.rank() > axes ||
+       !std::ranges::equal(weights.shape(), std::span(shape).first(weights.rank())))) {
+    core::fail("the prior '{}_weight' has shape {}, but it must be one number{}", name,
+               core::describe(weights.shape()), axes > 0 ? ", or one for each state" : "");
+  }
+  const std::size_t sharing = belief.values.size() / weights.size();
+  for (std::size_t k = 0; k < belief.values.size(); ++k) {
+    belief.weights(k) = weights(k / sharing);
     belief.values(k) = (*given)(k % given->size());
+  }
   return belief;
 }
 

@@ -28,10 +28,10 @@ class PseudoCounts {
   std::size_t columns_;
 };
 
-/// A conjugate prior, as if `weight` steps with these values had been seen.
+/// A conjugate prior, as if `weights` steps with these values had been seen. Both are in the
+/// parameter's shape, and are zeros if there is no prior.
 struct Belief {
-  double weight = 0;
-  /// In the parameter's shape; zeros if there is no prior.
+  Array weights;
   Array values;
 };
 
@@ -51,7 +51,8 @@ struct UpdateRules {
   bool freezes(std::string_view name) const;
   /// Both throw Error if the prior of that name does not suit the shape.
   PseudoCounts pseudo_counts(std::string_view name, std::size_t rows, std::size_t columns) const;
-  Belief belief(std::string_view name, const Shape& shape) const;
+  /// The last `shared_axes` axes, such as those of a matrix, have one weight between them.
+  Belief belief(std::string_view name, const Shape& shape, std::size_t shared_axes = 0) const;
 };
 
 }  // namespace markova::emission
