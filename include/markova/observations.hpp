@@ -78,6 +78,9 @@ struct InputFormat {
   bool segment = false;
   /// The name of each covariate, or nothing.
   std::vector<std::string> covariates = {};
+  /// For a table that has words among its columns: those of each column, which holds their indices.
+  /// A column of numbers has none, and if all are numbers, this is empty.
+  std::vector<std::vector<std::string>> words = {};
 
   friend bool operator==(const InputFormat&, const InputFormat&) = default;
 };

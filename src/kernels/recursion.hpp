@@ -50,6 +50,10 @@ struct Moves {
   const double* weights = nullptr;
   /// Wide only.
   const double* exponents = nullptr;
+
+  /// If not null, the weights vary: for the move out of a cell, term k has the weight and the
+  /// exponent at places[k] + cell. Such moves are sparse, and their groups are single states.
+  const std::size_t* places = nullptr;
 };
 
 /// The steps [first, last) of a block. Step t of a lane is the cell `t * lanes + lane`.

@@ -28,6 +28,8 @@ struct Problem {
   /// For Pass::count: a weight of at most 1 for each sequence; empty if all are 1.
   std::span<const double> weights = {};
   core::Watch watch = {};
+  /// If not null, the tape is that of `x` reversed, and `dynamics` moves against this chain.
+  const Dynamics* reverses = nullptr;
 
   std::size_t states() const { return dynamics.states(); }
 };

@@ -133,6 +133,20 @@ Statistics::Statistics(const Dynamics& dynamics, std::size_t emission_size)
       transitions(zeros(dynamics.transitions().values().size())),
       emission(zeros(emission_size)) {}
 
+Statistics& Statistics::operator+=(const Statistics& other) {
+  const auto merge = [](auto& sums, const auto& more) {
+    if (sums.size() < more.size()) sums.resize(more.size(), 0.0);
+    add(sums, more);
+  };
+  log_likelihood += other.log_likelihood;
+  merge(start, other.start);
+  merge(end, other.end);
+  merge(transitions, other.transitions);
+  merge(emission, other.emission);
+  merge(form, other.form);
+  return *this;
+}
+
 Statistics expected_statistics(Problem problem, std::span<const double> weights,
                                bool with_emissions) {
   // The engine's checks are sized for weights of at most 1.

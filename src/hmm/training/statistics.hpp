@@ -12,6 +12,9 @@ struct Statistics {
   /// Zeros.
   Statistics(const Dynamics& dynamics, std::size_t emission_size);
 
+  /// An array that is shorter in one of them counts as padded with zeros.
+  Statistics& operator+=(const Statistics& other);
+
   double log_likelihood = 0;
   /// How often each state is first and last.
   std::vector<double> start;
@@ -20,6 +23,8 @@ struct Statistics {
   Buffer<double> transitions;
   /// In the family's own layout.
   Buffer<double> emission;
+  /// What the chain's form needs besides, in its own layout.
+  Buffer<double> form;
 };
 
 // In each of these, `weights` has a number for each sequence, or is empty.

@@ -61,7 +61,7 @@ Evaluated Trainer::update(Estimate estimate, const Gather& gather, bool generali
                                    ? density->generalise(std::move(statistics.emission), rules_)
                                    : density->update(std::move(statistics.emission), rules_);
   ChainCounts counts{std::move(statistics.start), std::move(statistics.transitions),
-                     std::move(statistics.end)};
+                     std::move(statistics.end), std::move(statistics.form)};
   Estimate next{update_chain(bound.dynamics, std::move(counts), rules_),
                 std::move(emissions.family), std::move(emissions.floored), std::move(occupancy)};
   const double reached = statistics.log_likelihood + log_prior(estimate);
