@@ -239,6 +239,11 @@ class ColumnsDensity final : public Density {
     return moved;
   }
 
+  void describe(Basis& basis, std::size_t first) override {
+    for (std::size_t column = 0; column < parts_.size(); ++column)
+      parts_[column]->describe(basis, first + starts_[column]);
+  }
+
   Update update(Buffer<double> statistics, const UpdateRules& rules) const override {
     Update result;
     Parts parts;

@@ -26,6 +26,7 @@ namespace markova::emission {
 using kernels::Block;
 class Alphabet;
 class Family;
+struct Basis;
 struct Definition;
 
 /// A block of observations.
@@ -123,6 +124,8 @@ class Density {
   virtual bool recentre(std::span<const double> /*statistics*/, const UpdateRules& /*rules*/) {
     return false;
   }
+  /// Lists every centre that recentre() moves, for statistics that begin at `first`.
+  virtual void describe(Basis& /*basis*/, std::size_t /*first*/) {}
   /// The family that maximises the expected log-likelihood.
   virtual Update update(Buffer<double> statistics, const UpdateRules& rules) const = 0;
   /// The family for statistics that were counted from labels. Unlike update(), it need not raise

@@ -11,6 +11,7 @@
 #include "core/fail.hpp"
 #include "core/linear_algebra.hpp"
 #include "core/shape.hpp"
+#include "emission/basis.hpp"
 #include "emission/gaussian.hpp"
 #include "emission/parameter_reader.hpp"
 #include "kernels/densities.hpp"
@@ -235,6 +236,11 @@ class RegressionDensity final : public Density {
       }
     }
     return moved;
+  }
+
+  void describe(Basis& basis, std::size_t first) override {
+    for (std::size_t j = 0; j < family_.states(); ++j)
+      basis.add_products(centres_.row(j), first + j * size_ * size_, size_, 0, 1);
   }
 
   Update update(Buffer<double> statistics, const UpdateRules& rules) const override {
