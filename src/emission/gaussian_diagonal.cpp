@@ -2,6 +2,7 @@
 #include <numbers>
 #include <utility>
 
+#include "emission/basis.hpp"
 #include "emission/gaussian.hpp"
 #include "kernels/densities.hpp"
 #include "kernels/sums.hpp"
@@ -37,6 +38,10 @@ class DiagonalDensity final : public Density {
 
   void accumulate(const Cells& cells, const Block& weights, double* statistics) const override {
     kernels::add_moments(cells.values, cells.missing, weights, centres_.data(), statistics);
+  }
+
+  void describe(Basis& basis, std::size_t first) override {
+    for (std::size_t k = 0; k < centres_.size(); ++k) basis.add_moments(centres_(k), first + 3 * k);
   }
 
   bool recentre(std::span<const double> statistics, const UpdateRules& rules) override {

@@ -7,6 +7,7 @@
 
 #include "core/linear_algebra.hpp"
 #include "core/shape.hpp"
+#include "emission/basis.hpp"
 #include "emission/gaussian.hpp"
 #include "emission/gaussian_gaps.hpp"
 #include "kernels/densities.hpp"
@@ -113,6 +114,11 @@ class FullDensity final : public Density {
       kernels::scale_cells(z, own_weights, weighted);
       kernels::add_products(weighted, z, true, sums);
     }
+  }
+
+  void describe(Basis& basis, std::size_t first) override {
+    for (std::size_t j = 0; j < family_.states(); ++j)
+      basis.add_products(centres_.row(j), first + place(j, 0, 0), size_ + 1, size_, 0);
   }
 
   bool recentre(std::span<const double> statistics, const UpdateRules& rules) override {

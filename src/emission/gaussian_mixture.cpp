@@ -275,6 +275,10 @@ class MixtureDensity final : public Density {
     components_->accumulate(for_components(cells), terms, statistics + count());
   }
 
+  void describe(Basis& basis, std::size_t first) override {
+    components_->describe(basis, first + count());
+  }
+
   bool recentre(std::span<const double> statistics, const UpdateRules& rules) override {
     return components_->recentre(statistics.subspan(count()), rules);
   }
