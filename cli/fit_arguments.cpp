@@ -74,6 +74,13 @@ void FitArguments::declare_model(Command& command) {
                  std::vector<std::string>{"full", "diagonal", "spherical", "tied", "tied_by_state"},
                  "For gaussian emissions (default full)");
   command.count("--order", options.order, "2 makes each move depend on the last two states", 1);
+  command.add(Command::Kind::single, "--durations", "poisson|negative_binomial|free",
+              "The lengths of stay, for a semi-Markov model", [this](const std::string& value) {
+                options.durations = value;
+                std::ranges::replace(options.durations, '-', '_');
+              });
+  command.count("--longest-duration", options.longest_duration,
+                "The length from which free durations fall off geometrically", 1);
   command.flag("--end", options.end, true, "Learn the probability of ending in each state");
   command.choice("--topology", options.topology,
                  {{"full", Topology::full},
@@ -102,8 +109,9 @@ void FitArguments::declare_controls(Command& command) {
   command.heading("Control");
   command.flag("--stationary", options.stationary, true,
                "Start from the stationary distribution of the transitions");
-  command.list("--freeze", "NAME,...", options.freeze,
-               "Keep start, transitions, end, emission or one of its parameters");
+  command.list(
+      "--freeze", "NAME,...", options.freeze,
+      "Keep start, transitions, end, durations, covariates, emission or one of its parameters");
   command.add(Command::Kind::list, "--prior", "NAME=X[:X...],...",
               "Such as transitions=2,stay=10 or rates=10:30,rates_weight=1",
               [this](const std::string& value) { add_prior(options.prior, value); });

@@ -11,9 +11,9 @@
 namespace markova::cli {
 namespace {
 
-Names numbered(std::size_t count) {
+Names numbered(std::size_t count, std::size_t first = 0) {
   Names names(count);
-  for (std::size_t i = 0; i < count; ++i) names[i] = std::to_string(i);
+  for (std::size_t i = 0; i < count; ++i) names[i] = std::to_string(first + i);
   return names;
 }
 
@@ -40,6 +40,7 @@ class Describer {
       result_.matrices.push_back({"end", as_table(*end, 1), current, before, {}});
     }
     for (Matrix& matrix : result_.matrices) matrix.is_probability = true;
+    if (const auto& durations = model_.durations()) add_durations(*durations);
     // Words and symbols say how to label the numbers, so they are taken first.
     const Parameters parameters = model_.emission().parameters();
     for (const auto& [name, value] : parameters) add_labels(name, value);
@@ -48,6 +49,20 @@ class Describer {
   }
 
  private:
+  void add_durations(const Durations& durations) {
+    result_.words.emplace_back("durations", durations.family);
+    for (const auto& [name, part] : Durations::parts) {
+      const Array& array = durations.*part;
+      if (array.empty()) continue;
+      const std::size_t width = array.size() / model_.state_count();
+      result_.matrices.push_back({fmt::format("duration_{}", name),
+                                  as_table(array, width),
+                                  model_.states(),
+                                  {},
+                                  array.rank() > 1 ? numbered(width, 1) : Names()});
+    }
+  }
+
   void add_labels(const std::string& name, const Parameter& value) {
     if (const auto* word = std::get_if<std::string>(&value)) {
       result_.words.emplace_back(name, *word);

@@ -21,6 +21,7 @@ nanobind_add_module(markova_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/bind_observations.cpp
   src/bind_stream.cpp
   src/bind_text.cpp
+  src/durations.cpp
   src/known.cpp
   src/module.cpp
   src/names.cpp

@@ -47,6 +47,12 @@ add_library(markova STATIC
   hmm/bound.cpp
   hmm/checking.cpp
   hmm/classifier.cpp
+  hmm/durations/ages.cpp
+  hmm/durations/checks.cpp
+  hmm/durations/form.cpp
+  hmm/durations/openings.cpp
+  hmm/durations/stay_law.cpp
+  hmm/durations/update.cpp
   hmm/dynamics.cpp
   hmm/engine/cell_reader.cpp
   hmm/engine/engine.cpp
@@ -91,6 +97,7 @@ add_library(markova STATIC
   hmm/training/explorer.cpp
   hmm/training/features.cpp
   hmm/training/fit.cpp
+  hmm/training/forms.cpp
   hmm/training/monitor.cpp
   hmm/training/option_checks.cpp
   hmm/training/rearrangements.cpp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -7,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "markova/array.hpp"
@@ -38,6 +40,13 @@ struct Durations {
   Array probabilities = {};
   /// N, if free: the probability that a stay of D steps or more goes on. 0 if empty.
   Array stay = {};
+
+  /// The arrays, by their names in the model file.
+  static constexpr std::array<std::pair<const char*, Array Durations::*>, 4> parts{
+      {{"means", &Durations::means},
+       {"sizes", &Durations::sizes},
+       {"probabilities", &Durations::probabilities},
+       {"stay", &Durations::stay}}};
 
   friend bool operator==(const Durations&, const Durations&) = default;
 };

@@ -16,6 +16,7 @@ from markova._classifier import Classifier
 from markova._core import Error, vector_target
 from markova._dataset import Dataset, read_data
 from markova._drawing import Picture
+from markova._durations import Durations, FreeDurations, NegativeBinomialDurations, PoissonDurations
 from markova._dynamic import Conditional, DynamicDecoding, DynamicNetwork, DynamicNode, unroll
 from markova._emission import Bigram, Categorical, Emission, Gaussian, Poisson
 from markova._families import (
@@ -95,6 +96,7 @@ __all__ = [
     "Conditional",
     "Dataset",
     "Decoding",
+    "Durations",
     "DynamicDecoding",
     "DynamicNetwork",
     "DynamicNode",
@@ -105,6 +107,7 @@ __all__ = [
     "Explanation",
     "Fit",
     "Forecast",
+    "FreeDurations",
     "Gamma",
     "Gaussian",
     "GaussianMixture",
@@ -118,12 +121,14 @@ __all__ = [
     "MostProbable",
     "Multinomial",
     "NegativeBinomial",
+    "NegativeBinomialDurations",
     "Network",
     "NetworkFit",
     "OrderCandidate",
     "Paths",
     "Picture",
     "Poisson",
+    "PoissonDurations",
     "Precomputed",
     "Prediction",
     "PropagatedMarginals",

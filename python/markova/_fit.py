@@ -36,6 +36,8 @@ def fit(
     smoothing: float | None = None,
     unseen: bool | None = None,
     order: int | None = None,
+    durations: Literal["poisson", "negative_binomial", "free"] | None = None,
+    longest_duration: int | None = None,
     end: bool = False,
     topology: Literal["full", "left_to_right", "banded"] = "full",
     band: int = 1,
@@ -84,11 +86,16 @@ def fit(
         unseen: Whether a model fitted to labelled text takes symbols that `x` lacks, by their
             spelling. If None, it does unless `smoothing` is 0 or they look like a closed alphabet.
         order: 2 makes each move depend on the last two states. If None, 1, or that of `init`.
+        durations: The family of the lengths of stay, for a semi-Markov model. A model from `init`
+            keeps its own.
+        longest_duration: For "free" durations, the length from which they fall off geometrically.
+            If None, three times the longest mean stay of a plain model, and at most 256.
         end: Learn end probabilities too. A model from `init` keeps its own choice.
         topology: Which moves are allowed: all, only forward from state 0, or only nearby.
         band: The longest move of those last two.
         stationary: The start is the stationary distribution of the transitions.
-        freeze: Keep "start", "transitions", "end", "emission" or one of its parts, as in `init`.
+        freeze: Keep "start", "transitions", "end", "durations", "covariates", "emission" or one of
+            its parts, as in `init`.
         prior: Dirichlet concentrations for "start", "transitions", "end" and "probabilities", with
             "stay" added on the diagonal; or a value for "means", "covariances" or "rates", with
             the number of steps that it is worth as "means_weight" and so on.
@@ -172,6 +179,8 @@ class FitRequest:
             "labels": self.data.labels,
             "unseen": None if given.unseen is None else bool(given.unseen),
             "order": given.order,
+            "durations": _options.as_word("durations", given.durations),
+            "longest_duration": given.longest_duration,
             "end": bool(given.end),
             "topology": _options.as_choice("topology", given.topology, _core.Topology),
             "band": given.band,

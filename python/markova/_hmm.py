@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from markova import _core, _data, _pandas, _results, _series
 from markova._core import Error, Observations
+from markova._durations import Durations, raw_durations, wrap_durations
 from markova._emission import Emission, wrap_emission
 from markova._forecast import split_forecast
 from markova._hmm_parameters import in_state_order
@@ -49,6 +50,7 @@ class HMM:
         order: With 2, a move depends on the last two states. `transitions` and `end` then have
             N + N * N rows: row j is for a sequence that began in j, and row N + i * N + j for one
             that came to j from i.
+        durations: How long a stay in each state lasts, for a semi-Markov model.
     """
 
     __slots__ = ("__weakref__", "_columns", "_core", "_emission", "_roles", "_states")
@@ -67,6 +69,7 @@ class HMM:
         transform: _series.Transform | None = None,
         characters: bool = False,
         order: int = 1,
+        durations: Durations | None = None,
     ) -> None:
         start, transitions, end, emission, names, observed = in_state_order(
             start, transitions, end, emission, states, columns, order
@@ -85,6 +88,7 @@ class HMM:
                 characters=characters,
             ),
             order,
+            raw_durations(durations, names, emission.states),
         )
         self._hold(core)
 
@@ -121,6 +125,10 @@ class HMM:
     @property
     def end(self) -> Floats | None:
         return self._core.end
+
+    @property
+    def durations(self) -> Durations | None:
+        return wrap_durations(self._core.durations)
 
     @property
     def emission(self) -> Emission:
@@ -348,6 +356,10 @@ class HMM:
     def expected_durations(self) -> Floats:
         """The mean number of steps that a stay in each state lasts; inf if it is never left."""
         return self._core.expected_durations()
+
+    def duration_probabilities(self, longest: int) -> Floats:
+        """N x `longest`: the probability that a stay in each state lasts 1, 2, ... steps."""
+        return self._core.duration_probabilities(longest)
 
     def residuals(
         self,

@@ -20,6 +20,8 @@ def constructor_call(model: "HMM") -> str:
         fields["end"] = describe(model.end)
     if model.order > 1:
         fields["order"] = str(model.order)
+    if model.durations is not None:
+        fields["durations"] = repr(model.durations)
     if model.columns:
         fields["columns"] = describe(model.columns)
     fields |= {n: repr(v) for n in ("time", "group", "transform") if (v := getattr(model, n))}

@@ -75,6 +75,12 @@ def _model(model: HMM) -> Sheets:
     )
     order = "" if model.order == 1 else f" of order {model.order}"
     yield Sheet(f"HMM{order} with {counted(len(names), 'state')}", header, rows, _shape(table)[0])
+    if durations := model._core.durations:
+        family, arrays = durations
+        sizes = [arrays["sizes"]] if "sizes" in arrays else []
+        stays = zip(names, model.expected_durations(), *sizes, strict=True)
+        header = ["state", "mean", *["size"] * len(sizes)]
+        yield Sheet(f"{family} durations", header, map(list, stays), len(names))
     yield from _emission(model.emission, names, model.columns)
 
 

@@ -86,6 +86,7 @@ FitOptions options_from(const nb::dict& settings) {
     take("labels", options.labels);
     take("smoothing", options.smoothing);
     take("unseen", options.unseen);
+    take("durations", options.durations);
     take("end", options.end);
     take("topology", options.topology);
     take("stationary", options.stationary);
@@ -99,6 +100,7 @@ FitOptions options_from(const nb::dict& settings) {
     if (name == "order") options.order = whole_number(value, name);
     if (name == "components") options.components = whole_number(value, name);
     if (name == "lags") options.lags = whole_number(value, name);
+    if (name == "longest_duration") options.longest_duration = whole_number(value, name);
     if (name == "band") options.band = whole_number(value, name);
     if (name == "max_iterations") options.max_iterations = whole_number(value, name);
     if (name == "seed") options.seed = whole_number(value, name);

@@ -8,6 +8,7 @@
 
 #include "arguments.hpp"
 #include "bindings.hpp"
+#include "durations.hpp"
 #include "markova/hmm.hpp"
 #include "parameters.hpp"
 #include "to_numpy.hpp"
@@ -21,9 +22,11 @@ using KnownStates = std::optional<Observations>;
 
 void construct(HMM* self, nb::handle start, nb::handle transitions, const Emission& emission,
                std::vector<std::string> states, nb::handle end, const InputFormat& input,
-               nb::handle order) {
-  HMMOptions options{
-      .states = std::move(states), .input = input, .order = whole_number(order, "order")};
+               nb::handle order, nb::handle durations) {
+  HMMOptions options{.states = std::move(states),
+                     .input = input,
+                     .order = whole_number(order, "order"),
+                     .durations = durations_from_python(durations)};
   if (!end.is_none()) options.end = array_from_python(end);
   new (self)
       HMM(array_from_python(start), table_from_python(transitions), emission, std::move(options));
@@ -145,13 +148,14 @@ void bind_hmm(nb::module_& module) {
 
   nb::class_<HMM> hmm(module, "HMM");
   hmm.def("__init__", &construct, "start"_a, "transitions"_a, "emission"_a, "states"_a,
-          "end"_a.none(), "input"_a, "order"_a.none())
+          "end"_a.none(), "input"_a, "order"_a.none(), "durations"_a.none())
       .def_prop_ro("state_count", &HMM::state_count)
       .def_prop_ro("states", &HMM::states)
       .def_prop_ro("order", &HMM::order)
       .def_prop_ro("start", [](Self self) { return view_of(self.p->start(), self.h); })
       .def_prop_ro("transitions", [](Self self) { return view_of(self.p->transitions(), self.h); })
       .def_prop_ro("end", &end_of)
+      .def_prop_ro("durations", [](Self self) { return view_of(self.p->durations(), self.h); })
       .def_prop_ro("emission", [](const HMM& model) { return model.emission(); })
       .def_prop_ro("columns", [](const HMM& model) { return model.input().columns; })
       .def_prop_ro("characters", [](const HMM& model) { return model.input().characters; })
@@ -165,6 +169,12 @@ void bind_hmm(nb::module_& module) {
       .def("stationary_distribution", &stationary_distribution)
       .def("expected_durations",
            [](const HMM& model) { return to_numpy(model.expected_durations()); })
+      .def(
+          "duration_probabilities",
+          [](const HMM& model, nb::handle longest) {
+            return to_numpy(model.duration_probabilities(whole_number(longest, "longest")));
+          },
+          "longest"_a.none())
       .def("explain", &explain)
       .def("enumerate_paths", &enumerate_paths)
       .def("sample", &sample, "steps"_a.none(), "seed"_a.none(), "sequences"_a)

@@ -4,6 +4,7 @@
 
 #include "core/checks.hpp"
 #include "core/utf8.hpp"
+#include "hmm/durations/ages.hpp"
 #include "hmm/second_order.hpp"
 
 namespace markova::hmm {
@@ -40,14 +41,17 @@ std::unique_ptr<emission::Density> bind_model(const Model& model, const Observat
 }  // namespace
 
 Bound::Bound(const Model& model, const Observations& x, std::size_t threads,
-             const std::optional<Observations>& known)
+             const std::optional<Observations>& known, Purpose purpose)
     : density_(bind_model(model, x)),
       known_(known ? read_states(model, *known, x, true) : Path()),
-      problem_{.dynamics = *model.dynamics,
-               .density = *density_,
-               .x = x,
-               .threads = threads,
-               .known = known_} {}
+      given_{.dynamics = *model.dynamics,
+             .density = *density_,
+             .x = x,
+             .threads = threads,
+             .ending = purpose.pass != Pass::filter,
+             .known = known_},
+      resized_(with_enough_ages(given_, purpose.pass, purpose.ahead)),
+      problem_(resized_ ? with_chain(given_, *resized_) : given_) {}
 
 Path read_states(const Model& model, const Observations& states, const Observations& x,
                  bool allow_gaps) {

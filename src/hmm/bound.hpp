@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <optional>
-#include <utility>
 
 #include "hmm/engine/problem.hpp"
 #include "hmm/model.hpp"
@@ -12,20 +11,24 @@ namespace markova::hmm {
 /// A model bound to observations for the length of one call. Both must outlive it.
 class Bound {
  public:
+  /// What the call computes, for which a model with durations must have enough ages. A filter takes
+  /// the sequences as still running, and may be followed for `ahead` more steps.
+  struct Purpose {
+    Pass pass;
+    std::size_t ahead = 0;
+  };
+
   /// `known` is as in RunOptions.
   Bound(const Model& model, const Observations& x, std::size_t threads,
-        const std::optional<Observations>& known = {});
+        const std::optional<Observations>& known = {}, Purpose purpose = {Pass::smooth, 0});
 
   const Problem& operator*() const { return problem_; }
-
-  Bound&& still_running() && {
-    problem_.ending = false;
-    return std::move(*this);
-  }
 
  private:
   std::unique_ptr<emission::Density> density_;
   Path known_;
+  Problem given_;
+  std::shared_ptr<const Dynamics> resized_;
   Problem problem_;
 };
 

@@ -36,7 +36,8 @@ class ChainForm : public std::enable_shared_from_this<ChainForm> {
   /// Up to a constant; update() maximises the expected log-likelihood plus this.
   virtual double log_prior(const Rules& /*rules*/) const { return 0; }
   /// Sentences about parameters that a fit left at a limit.
-  virtual std::vector<std::string> notes(std::span<const std::string> /*states*/) const {
+  virtual std::vector<std::string> notes(const Dynamics& /*plain*/,
+                                         std::span<const std::string> /*states*/) const {
     return {};
   }
 
@@ -46,7 +47,8 @@ class ChainForm : public std::enable_shared_from_this<ChainForm> {
   /// As for an emission::Family. at() takes its share from the front of `coordinates`, and gives
   /// null if there is no form at that point.
   virtual void append_coordinates(std::vector<double>& out) const = 0;
-  virtual std::shared_ptr<const ChainForm> at(std::span<const double>& coordinates) const = 0;
+  virtual std::shared_ptr<const ChainForm> at(std::span<const double>& coordinates,
+                                              const Dynamics& plain) const = 0;
 };
 
 }  // namespace markova::hmm

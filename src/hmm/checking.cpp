@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
+#include <utility>
 
 #include "chain/long_run.hpp"
+#include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "core/probability.hpp"
 #include "core/shape.hpp"
+#include "hmm/durations/form.hpp"
 #include "hmm/engine/engine.hpp"
 #include "hmm/inference.hpp"
 
@@ -84,6 +87,12 @@ Array stationary_distribution(const Dynamics& dynamics) {
 }
 
 Array expected_durations(const Dynamics& dynamics) {
+  if (const auto* form = DurationForm::of(dynamics)) {
+    Array means = Array::uninitialized({form->states()});
+    for (std::size_t j = 0; j < means.size(); ++j)
+      means(j) = DurationForm::is_never_left(dynamics.plain(), j) ? HUGE_VAL : form->mean(j);
+    return means;
+  }
   // Summing the ways out keeps the digits that 1 - stay would lose.
   Array durations = dynamics.end().value_or(Array::filled({dynamics.states()}, 0.0));
   dynamics.transitions().for_each([&](std::size_t i, std::size_t j, double probability) {
@@ -91,6 +100,25 @@ Array expected_durations(const Dynamics& dynamics) {
   });
   for (double& duration : durations.values()) duration = 1 / duration;
   return durations;
+}
+
+Array duration_probabilities(const Dynamics& dynamics, std::size_t longest) {
+  const std::size_t most = (std::size_t{1} << 26U) / dynamics.named_states();
+  if (longest == 0 || longest > most)
+    core::fail("longest is {}, but for this model it must lie between 1 and {}", longest, most);
+  const auto* form = DurationForm::of(dynamics);
+  const Array means = expected_durations(dynamics);
+  Array table = Array::uninitialized({means.size(), longest});
+  for (std::size_t j = 0; j < means.size(); ++j) {
+    const std::vector<Hazard> hazards =
+        form != nullptr && !DurationForm::is_never_left(dynamics.plain(), j)
+            ? form->hazards(j, longest)
+            : std::vector<Hazard>(longest, {1 / means(j), dynamics.plain().transitions()(j, j)});
+    double reaching = 1;
+    for (std::size_t k = 0; k < longest; ++k)
+      table(j, k) = std::exchange(reaching, reaching * hazards[k].stay) * hazards[k].leave;
+  }
+  return table;
 }
 
 Array residuals(const Problem& problem, const emission::Family& family, ResidualKind kind) {

@@ -60,8 +60,8 @@ std::size_t context_after(const emission::Family& family, const Observations& x,
 
 Forecast HMM::forecast(const Observations& x, const ForecastOptions& options) const {
   hmm::Forecaster forecaster(*model_, options, x.sequences());
-  hmm::Bound bound(*model_, x, options.threads);
-  const hmm::Problem& problem = *std::move(bound).still_running();
+  const hmm::Bound bound(*model_, x, options.threads, {}, {hmm::Pass::filter, options.steps});
+  const hmm::Problem& problem = *bound;
   hmm::LastRows last(problem);
   hmm::run(problem, hmm::Pass::filter, last);
   // Going on for long can leave only a state that is out of a double's range now. The engine's rows

@@ -8,6 +8,7 @@
 #include "core/shape.hpp"
 #include "hmm/bound.hpp"
 #include "hmm/checking.hpp"
+#include "hmm/durations/form.hpp"
 #include "hmm/engine/engine.hpp"
 #include "hmm/inference.hpp"
 #include "hmm/model.hpp"
@@ -47,6 +48,20 @@ void require_first_order(const HMM& model, std::string_view method, std::string_
   if (model.order() > 1) core::fail("{} is for models of order 1; at order 2 {}", method, reason);
 }
 
+void require_no_durations(const HMM& model, std::string_view method, std::string_view reason) {
+  if (model.durations())
+    core::fail("{} is for models without durations; with them {}", method, reason);
+}
+
+// Puts the options' durations or covariates, if any, over the model's plain chain.
+void add_form(hmm::Model& model, HMMOptions& options) {
+  if (!options.durations && !options.covariates) return;
+  if (options.order > 1 || (options.durations && options.covariates))
+    core::fail("a model takes only one of order 2, durations and covariates");
+  if (options.durations) model.dynamics = hmm::with_durations(*options.durations, model.dynamics);
+  model.durations = std::move(options.durations);
+}
+
 void require_one_sequence(const Observations& x, std::string_view method) {
   if (x.sequences() > 1)
     core::fail("{} takes one sequence, but there are {}", method, x.sequences());
@@ -83,23 +98,37 @@ HMM::HMM(Array start, Table transitions, Emission emission, HMMOptions options) 
     model.start = std::move(start);
     model.transitions = std::move(transitions);
   }
+  add_form(model, options);
   model_ = std::make_shared<hmm::Model>(std::move(model));
 }
 
 std::size_t HMM::state_count() const { return model_->states.size(); }
 const std::vector<std::string>& HMM::states() const { return model_->states; }
 std::size_t HMM::order() const { return model_->dynamics->order(); }
-const Array& HMM::start() const { return order() == 1 ? model_->dynamics->start() : model_->start; }
-const Table& HMM::transitions() const {
-  return order() == 1 ? model_->dynamics->transitions() : model_->transitions;
+const Array& HMM::start() const {
+  return order() == 1 ? model_->dynamics->plain().start() : model_->start;
 }
-const std::optional<Array>& HMM::end() const { return model_->dynamics->end(); }
+const Table& HMM::transitions() const {
+  return order() == 1 ? model_->dynamics->plain().transitions() : model_->transitions;
+}
+const std::optional<Array>& HMM::end() const { return model_->dynamics->plain().end(); }
+const std::optional<Durations>& HMM::durations() const { return model_->durations; }
+const std::optional<Covariates>& HMM::covariates() const { return model_->covariates; }
 const Emission& HMM::emission() const { return model_->emission; }
 const InputFormat& HMM::input() const { return model_->input; }
 
 std::size_t HMM::free_parameters() const {
-  return state_count() - 1 + transitions().values().size() - (end() ? 0 : transitions().rows()) +
-         emission().free_parameters();
+  const hmm::Dynamics& chain = *model_->dynamics;
+  std::size_t count = state_count() - 1 + emission().free_parameters() +
+                      (chain.form() != nullptr ? chain.form()->free_parameters(chain.plain()) : 0);
+  const Table& moves = transitions();
+  for (std::size_t i = 0; i < moves.rows(); ++i) {
+    std::size_t ways = moves.row(i).size() + (end() ? 1 : 0);
+    if (durations() && moves.find(i, i) < moves.values().size())
+      ways = moves(i, i) > 0 ? 1 : ways - 1;
+    count += ways - 1;
+  }
+  return count;
 }
 
 double HMM::score(const Observations& x, const RunOptions& options) const {
@@ -112,9 +141,10 @@ std::vector<double> HMM::score_per_sequence(const Observations& x,
 }
 
 Decoding HMM::decode(const Observations& x, const DecodeOptions& options) const {
-  const Bound bound(*model_, x, options.threads, options.known);
-  return options.method == DecodeMethod::viterbi ? hmm::viterbi(*bound)
-                                                 : hmm::most_likely_states(*bound);
+  const bool is_viterbi = options.method == DecodeMethod::viterbi;
+  const Bound bound(*model_, x, options.threads, options.known,
+                    {is_viterbi ? hmm::Pass::viterbi : hmm::Pass::smooth});
+  return is_viterbi ? hmm::viterbi(*bound) : hmm::most_likely_states(*bound);
 }
 
 Array HMM::posterior(const Observations& x, const RunOptions& options) const {
@@ -122,25 +152,28 @@ Array HMM::posterior(const Observations& x, const RunOptions& options) const {
 }
 
 Array HMM::filter(const Observations& x, const RunOptions& options) const {
-  return hmm::state_table(*Bound(*model_, x, options.threads, options.known).still_running(),
+  return hmm::state_table(*Bound(*model_, x, options.threads, options.known, {hmm::Pass::filter}),
                           hmm::Pass::filter);
 }
 
 Array HMM::forward(const Observations& x, const RunOptions& options) const {
-  return hmm::state_table(*Bound(*model_, x, options.threads, options.known), hmm::Pass::log_alpha);
+  return hmm::state_table(
+      *Bound(*model_, x, options.threads, options.known, {hmm::Pass::log_alpha}),
+      hmm::Pass::log_alpha);
 }
 
 Array HMM::backward(const Observations& x, const RunOptions& options) const {
   require_first_order(*this, "backward", "beta depends on two states");
+  require_no_durations(*this, "backward", "beta depends on how long the stay has lasted");
   return hmm::log_beta(*Bound(*model_, x, options.threads, options.known));
 }
 
 Table HMM::expected_transitions(const Observations& x, const RunOptions& options) const {
-  const hmm::Dynamics& chain = *model_->dynamics;
   const Bound bound(*model_, x, options.threads, options.known);
+  const hmm::Dynamics& chain = (*bound).dynamics;
   Table counts =
       chain.transitions().with_values(hmm::expected_statistics(*bound, {}, false).transitions);
-  if (order() == 1) return counts;
+  if (order() == 1 && !durations()) return counts;
   Array named = Array::filled({state_count(), state_count()}, 0.0);
   counts.for_each([&](std::size_t i, std::size_t j, double count) {
     named(chain.named(i), chain.named(j)) += count;
@@ -149,7 +182,7 @@ Table HMM::expected_transitions(const Observations& x, const RunOptions& options
 }
 
 double HMM::joint(const Observations& x, const Observations& states) const {
-  const Bound bound(*model_, x, 1);
+  const Bound bound(*model_, x, 1, durations() ? std::optional(states) : std::nullopt);
   return hmm::total(hmm::joint_scores(*bound, hmm::read_states(*model_, states, x, false)));
 }
 
@@ -162,15 +195,23 @@ Array HMM::expected_durations() const {
   return hmm::expected_durations(*model_->dynamics);
 }
 
+Array HMM::duration_probabilities(std::size_t longest) const {
+  require_first_order(*this, "duration_probabilities", "a stay depends on the state before it");
+  return hmm::duration_probabilities(*model_->dynamics, longest);
+}
+
 Array HMM::residuals(const Observations& x, const ResidualOptions& options) const {
-  return hmm::residuals(*Bound(*model_, x, options.threads), *emission().implementation(),
-                        options.kind);
+  const bool looks_back = options.kind == ResidualKind::forecast;
+  const Bound bound(*model_, x, options.threads, {},
+                    {looks_back ? hmm::Pass::filter : hmm::Pass::smooth, 1});
+  return hmm::residuals(*bound, *emission().implementation(), options.kind);
 }
 
 Explanation HMM::explain(const Observations& x) const {
   constexpr std::size_t most_steps = 1000;
   constexpr std::size_t most_xi = 1'000'000;
   require_first_order(*this, "explain", "its tables would be over pairs of states");
+  require_no_durations(*this, "explain", "its tables would be over each step of a stay");
   require_one_sequence(x, "explain");
   if (x.steps() > most_steps || x.steps() * state_count() * state_count() > most_xi) {
     core::fail(

@@ -78,7 +78,7 @@ Decoding run_path(const Problem& problem, Pass pass) {
   const std::size_t named_states = problem.dynamics.named_states();
   PathSink sink(decoding.states, pass, named_states);
   decoding.per_sequence = run(problem, pass, sink);
-  if (problem.dynamics.order() > 1) {
+  if (problem.dynamics.is_expanded()) {
     for (std::int32_t& state : decoding.states) state %= static_cast<std::int32_t>(named_states);
   }
   decoding.log_probability = total(decoding.per_sequence);

@@ -1,6 +1,11 @@
 #include "hmm/model.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "hmm/durations/form.hpp"
+#include "hmm/second_order.hpp"
 
 namespace markova::hmm {
 namespace {
@@ -12,11 +17,25 @@ Array stored_values(const Table& table) {
 
 }  // namespace
 
-std::vector<std::pair<std::string, Array>> numeric_parameters(const Dynamics& dynamics,
+HMM model_of(const Dynamics& chain, Emission emission, std::vector<std::string> states,
+             InputFormat input) {
+  const Dynamics& plain = chain.plain();
+  HMMOptions options{.states = std::move(states),
+                     .end = plain.end(),
+                     .input = std::move(input),
+                     .order = chain.order()};
+  if (const auto* form = DurationForm::of(chain)) options.durations = form->durations();
+  return {named_start(plain), named_transitions(plain), std::move(emission), std::move(options)};
+}
+
+std::vector<std::pair<std::string, Array>> numeric_parameters(const Dynamics& chain,
                                                               const emission::Family& family) {
+  const Dynamics& dynamics = chain.plain();
   std::vector<std::pair<std::string, Array>> numbers{
       {"start", dynamics.start()}, {"transitions", stored_values(dynamics.transitions())}};
   if (const auto& end = dynamics.end()) numbers.emplace_back("end", *end);
+  if (const ChainForm* form = chain.form())
+    std::ranges::move(form->parameters(), std::back_inserter(numbers));
   const std::vector<emission::Group> groups = family.groups();
   for (auto& [name, value] : family.parameters()) {
     if (std::ranges::find(groups, name, &emission::Group::name) == groups.end()) continue;

@@ -27,8 +27,12 @@ struct Model {
   std::optional<Covariates> covariates = {};
 };
 
+/// The public model of a chain of any order and form.
+HMM model_of(const Dynamics& chain, Emission emission, std::vector<std::string> states = {},
+             InputFormat input = {});
+
 /// Every parameter that a fit can move, by name. Of a sparse table, the stored values.
-std::vector<std::pair<std::string, Array>> numeric_parameters(const Dynamics& dynamics,
+std::vector<std::pair<std::string, Array>> numeric_parameters(const Dynamics& chain,
                                                               const emission::Family& family);
 
 /// The index in `states` of each label, which are as many as the rows of `x`. With `allow_gaps`, a

@@ -13,7 +13,8 @@ namespace {
 using emission::Cells;
 using kernels::Block;
 
-// The states of a chain of order 2 take their likelihoods from those of the named states.
+// The states that run take their likelihoods from the named ones. A chain with more or fewer ages
+// may use it too.
 class SharedDensity final : public emission::Density {
  public:
   SharedDensity(std::unique_ptr<Density> named, const Dynamics& dynamics)
@@ -48,6 +49,9 @@ class SharedDensity final : public emission::Density {
   }
   bool recentre(std::span<const double> statistics, const emission::UpdateRules& rules) override {
     return named_->recentre(statistics, rules);
+  }
+  void describe(emission::Basis& basis, std::size_t first) override {
+    named_->describe(basis, first);
   }
   emission::Update update(Buffer<double> statistics,
                           const emission::UpdateRules& rules) const override {
@@ -139,7 +143,7 @@ std::unique_ptr<emission::Density> bind_emission(const Dynamics& dynamics,
                                                  const emission::Family& family,
                                                  const Observations& x) {
   auto density = emission::bind(family, x);
-  if (dynamics.order() == 1) return density;
+  if (!dynamics.is_expanded()) return density;
   return std::make_unique<SharedDensity>(std::move(density), dynamics);
 }
 

@@ -26,11 +26,27 @@ Emission read_emission(const JsonNode& node, SparseLimits limits) {
   return node.built([&] { return Emission(family, parameters); });
 }
 
+Durations read_durations(const JsonNode& node) {
+  node.allow_only({"family", "means", "sizes", "probabilities", "stay"});
+  Durations durations{.family = node.member("family").word()};
+  for (const auto& [name, part] : Durations::parts) {
+    if (node.has(name)) durations.*part = node.member(name).array();
+  }
+  return durations;
+}
+
+void write_durations(JsonWriter& json, const Durations& durations) {
+  json.member("family", durations.family);
+  for (const auto& [name, part] : Durations::parts) {
+    if (!(durations.*part).empty()) json.member(name, durations.*part);
+  }
+}
+
 }  // namespace
 
 HMM read_hmm(const JsonNode& root, std::size_t bytes) {
-  root.allow_only(
-      {"format", "version", "states", "order", "start", "transitions", "end", "emission", "input"});
+  root.allow_only({"format", "version", "states", "order", "start", "transitions", "end",
+                   "durations", "emission", "input"});
   Array start = root.member("start").vector();
   const std::size_t largest = std::max(largest_sparse_side, bytes);
   Table transitions = root.member("transitions").table({largest, start.size()});
@@ -39,6 +55,7 @@ HMM read_hmm(const JsonNode& root, std::size_t bytes) {
   if (root.has("order")) options.order = root.member("order").whole_number();
   if (root.has("states")) options.states = root.member("states").words();
   if (root.has("end")) options.end = root.member("end").vector();
+  if (root.has("durations")) options.durations = read_durations(root.member("durations"));
   options.input = read_input(root);
   return {std::move(start), std::move(transitions), std::move(emission), std::move(options)};
 }
@@ -49,6 +66,8 @@ void write_hmm(JsonWriter& json, const HMM& model) {
   json.member("start", model.start());
   json.member("transitions", model.transitions());
   if (const auto& end = model.end()) json.member("end", *end);
+  if (const auto& durations = model.durations())
+    json.object_member("durations", [&] { write_durations(json, *durations); });
   json.object_member("emission", [&] {
     json.member("family", model.emission().family());
     for (const auto& parameter : model.emission().parameters()) {

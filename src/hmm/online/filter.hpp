@@ -32,6 +32,8 @@ class Filter {
   /// It can run back `lag` steps. `dynamics` must outlive it.
   Filter(const Dynamics& dynamics, std::size_t lag);
 
+  const Dynamics& dynamics() const { return dynamics_; }
+
   void restart();
   /// Starts after a step that had these probabilities.
   void restart(std::span<const double> filtered);

@@ -14,9 +14,7 @@
 namespace markova::hmm {
 
 Forecaster::Forecaster(const Model& model, const ForecastOptions& options, std::size_t sequences)
-    : dynamics_(*model.dynamics),
-      family_(*model.emission.implementation()),
-      threads_(options.threads) {
+    : family_(*model.emission.implementation()), threads_(options.threads) {
   constexpr double most_values = 0x1p28;
   if (options.steps == 0) core::fail("steps must be at least 1");
   // Closer to 1, a bound's share would itself round to 1.
@@ -67,7 +65,8 @@ void Forecaster::follow(std::size_t sequence, Filter& filter, std::size_t contex
   const double before = filter.log_likelihood();
   for (std::size_t row = first; row < first + forecast_.steps; ++row) {
     if (!filter.step({gap})) return;
-    forecast_.running(row) = dynamics_.end() ? std::exp(filter.log_likelihood() - before) : 1;
+    forecast_.running(row) =
+        filter.dynamics().end() ? std::exp(filter.log_likelihood() - before) : 1;
     sum_by_name(filter.filtered(), forecast_.states.row(row));
   }
 }
@@ -76,7 +75,8 @@ void Forecaster::follow(std::size_t sequence, Filter& filter, std::size_t contex
 void Forecaster::add_symbols_in_context(std::size_t first_row, const Filter& filter,
                                         std::size_t context) {
   using Wide = core::WideNumber;
-  const std::size_t states = dynamics_.states();
+  const Dynamics& dynamics = filter.dynamics();
+  const std::size_t states = dynamics.states();
   const std::size_t contexts = emissions_.shape()[0];
   std::vector<Wide> predicted(contexts * states);
   std::vector<Wide> emitted(predicted.size());
@@ -92,7 +92,7 @@ void Forecaster::add_symbols_in_context(std::size_t first_row, const Filter& fil
       const Wide weight = predicted[k] / total;
       double unseen = 1;
       for (std::size_t symbol = 0; symbol + 1 < contexts; ++symbol) {
-        const double probability = emissions_(k / states, symbol, dynamics_.named(j));
+        const double probability = emissions_(k / states, symbol, dynamics.named(j));
         emitted[(symbol + 1) * states + j] += weight * probability;
         unseen -= probability;
       }
@@ -105,7 +105,7 @@ void Forecaster::add_symbols_in_context(std::size_t first_row, const Filter& fil
         forecast_.probabilities(row, next - 1) =
             static_cast<double>(std::accumulate(from, from + states, Wide()));
       }
-      dynamics_.transitions().for_each([&](std::size_t i, std::size_t j, double probability) {
+      dynamics.transitions().for_each([&](std::size_t i, std::size_t j, double probability) {
         predicted[next * states + j] += from[i] * probability;
       });
     }

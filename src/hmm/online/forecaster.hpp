@@ -30,7 +30,6 @@ class Forecaster {
   void add_symbols_in_context(std::size_t first_row, const Filter& filter, std::size_t context);
   void add_numbers(std::size_t row);
 
-  const Dynamics& dynamics_;
   const emission::Family& family_;
   std::size_t threads_;
   /// P(symbol | context, state), context x symbol x state; empty if symbols are not forecast.

@@ -58,12 +58,12 @@ class Stream::State {
     reader->advance();
     ++steps;
     if (survivors) decode(*survivors);
-    if (dynamics.order() > 1) hmm::sum_by_name(filter.filtered(), filtered);
+    if (dynamics.is_expanded()) hmm::sum_by_name(filter.filtered(), filtered);
     return now();
   }
 
   std::span<const double> now() const {
-    return dynamics.order() > 1 ? filtered : filter.filtered();
+    return dynamics.is_expanded() ? filtered : filter.filtered();
   }
 
   HMM model;

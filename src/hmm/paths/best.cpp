@@ -159,7 +159,7 @@ class Ranking {
 
 std::vector<Paths> HMM::best_paths(const Observations& x, std::size_t count,
                                    const RunOptions& options) const {
-  const hmm::Bound bound(*model_, x, options.threads, options.known);
+  const hmm::Bound bound(*model_, x, options.threads, options.known, {hmm::Pass::viterbi, count});
   const hmm::Problem& problem = *bound;
   hmm::check_path_count(problem, count, true);
   return hmm::find_paths(problem, [&](std::size_t sequence, std::span<Paths> share) {

@@ -46,7 +46,7 @@ std::vector<Paths> find_paths(const Problem& problem, const PathFinder& find) {
   core::parallel_for(cuts.size() - 1, problem.threads, [&](std::size_t k) {
     const std::span<Paths> share = std::span(all).subspan(cuts[k], cuts[k + 1] - cuts[k]);
     find(cuts[k], share);
-    if (dynamics.order() == 1) return;
+    if (!dynamics.is_expanded()) return;
     for (Paths& paths : share) {
       for (std::int32_t& state : paths.states)
         state = static_cast<std::int32_t>(dynamics.named(static_cast<std::size_t>(state)));

@@ -90,7 +90,7 @@ class Resampler {
   // Each true state gets the fitted state that claims most of its steps. Labels, frozen values,
   // priors and zeros fix the states' meanings, so they are then left as they are.
   Estimate matched(const Trainer& trainer, const Estimate& fitted, const Path& states) const {
-    const std::size_t count = fitted.dynamics->states();
+    const std::size_t count = fitted.dynamics->named_states();
     const Rules& rules = trainer.rules();
     const bool fixed =
         !trainer.data().known.empty() || !rules.frozen.empty() || setup_.has_prior_by_state(count);
@@ -116,7 +116,7 @@ class Resampler {
     const auto is_sparse = [](const auto& parameter) {
       return std::holds_alternative<Table>(parameter.second);
     };
-    return places(a.dynamics->transitions()) == places(b.dynamics->transitions()) &&
+    return places(a.dynamics->plain().transitions()) == places(b.dynamics->plain().transitions()) &&
            std::ranges::none_of(a.family->parameters(), is_sparse);
   }
 
@@ -167,7 +167,7 @@ std::vector<Replicate> run_all(const Resampler& resampler, std::size_t count,
                        [&](std::size_t k) { replicates[first + k] = resampler.run(first + k); });
     const FitProgress progress{
         .stage = "bootstrap",
-        .states = resampler.model().dynamics->states(),
+        .states = resampler.model().dynamics->named_states(),
         .iteration = replicates.size(),
         .fraction = static_cast<double>(replicates.size()) / static_cast<double>(count)};
     if (options.progress && !options.progress(progress)) break;
@@ -199,10 +199,14 @@ Bootstrap bootstrap(const HMM& model, const Observations& x, const BootstrapOpti
   refit.symbols = {};
   refit.criterion = {};
   refit.held_out = {};
+  refit.durations = {};
+  refit.longest_duration = {};
+  if (!refit.checkpoint.empty()) core::fail("the bootstrap takes no checkpoint");
   // A model's file does not say that it was fitted as stationary, but its start shows it.
   const bool start_is_free =
       !refit.prior.contains("start") && std::ranges::count(refit.freeze, "start") == 0;
-  if (start_is_free && !model.end() && model.state_count() > 1 && model.state_count() <= 100) {
+  if (start_is_free && !model.end() && !model.durations() && !model.covariates() &&
+      model.state_count() > 1 && model.state_count() <= 100) {
     const auto same = [](double a, double b) { return a > 0 && std::abs(a - b) < 1e-12; };
     refit.stationary |=
         std::ranges::equal(model.start().values(), model.stationary_distribution().values(), same);

@@ -90,6 +90,7 @@ std::shared_ptr<const Dynamics> normalize(const Dynamics& old, ChainCounts count
 
 std::shared_ptr<const Dynamics> update_chain(const Dynamics& old, ChainCounts counts,
                                              const Rules& rules) {
+  if (const ChainForm* form = old.form()) return form->update(old, std::move(counts), rules);
   for_each_pseudo_count(old, rules,
                         [&](auto part, std::size_t index, double /*probability*/, double count) {
                           (counts.*part)[index] += count;
@@ -100,11 +101,10 @@ std::shared_ptr<const Dynamics> update_chain(const Dynamics& old, ChainCounts co
 }
 
 double log_prior(const Dynamics& dynamics, const Rules& rules) {
-  double sum = 0;
-  for_each_pseudo_count(
-      dynamics, rules, [&](auto /*part*/, std::size_t /*index*/, double probability, double count) {
-        sum += count * std::log(probability);
-      });
+  double sum = dynamics.form() != nullptr ? dynamics.form()->log_prior(rules) : 0;
+  for_each_pseudo_count(dynamics.plain(), rules,
+                        [&](auto /*part*/, std::size_t /*index*/, double probability,
+                            double count) { sum += count * std::log(probability); });
   return sum;
 }
 

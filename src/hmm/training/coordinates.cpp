@@ -10,17 +10,18 @@
 namespace markova::hmm {
 
 std::vector<double> coordinates_of(const Estimate& estimate, const Rules& rules) {
-  const Dynamics& dynamics = *estimate.dynamics;
+  const Dynamics& dynamics = estimate.dynamics->plain();
   std::vector<double> point;
   core::append_roots(dynamics.start().values(), point);
   core::append_roots(dynamics.transitions().values(), point);
   if (const auto& end = dynamics.end()) core::append_roots(end->values(), point);
+  if (const ChainForm* form = estimate.dynamics->form()) form->append_coordinates(point);
   estimate.family->append_coordinates(rules, point);
   return point;
 }
 
 Estimate estimate_at(std::span<const double> point, const Estimate& like, const Rules& rules) {
-  const Dynamics& dynamics = *like.dynamics;
+  const Dynamics& dynamics = like.dynamics->plain();
   ChainCounts counts{std::vector<double>(dynamics.states()),
                      Buffer<double>(dynamics.transitions().values().size()),
                      std::vector<double>(dynamics.end() ? dynamics.states() : 0)};
@@ -29,15 +30,23 @@ Estimate estimate_at(std::span<const double> point, const Estimate& like, const 
     core::square(point.first(part.size()), part);
     point = point.subspan(part.size());
   }
-  return {normalize(dynamics, std::move(counts), rules), like.family->at(point, rules),
-          like.floored, like.occupancy};
+  std::shared_ptr<const Dynamics> chain = normalize(dynamics, std::move(counts), rules);
+  if (const ChainForm* form = like.dynamics->form()) {
+    const std::shared_ptr<const ChainForm> moved = form->at(point, *chain);
+    if (!moved) return {};
+    chain = (rules.freezes(form->name()) ? *form : *moved).over(std::move(chain));
+  }
+  return {std::move(chain), like.family->at(point, rules), like.floored, like.occupancy};
 }
 
 namespace {
 
 Estimate mixed(const Estimate& estimate, const Estimate& blank, double share, const Rules& rules) {
   std::vector<double> point = coordinates_of(estimate, rules);
-  const std::vector<double> neutral = coordinates_of(blank, rules);
+  const ChainForm* form = estimate.dynamics->form();
+  // The form stays as it is.
+  const std::vector<double> neutral = coordinates_of(
+      {form != nullptr ? blank.dynamics->with_form(*form) : blank.dynamics, blank.family}, rules);
   for (std::size_t k = 0; k < point.size(); ++k) point[k] += share * (neutral[k] - point[k]);
   return estimate_at(point, estimate, rules);
 }

@@ -49,6 +49,10 @@ std::vector<Climb> Explorer::from(std::span<const Climb> earlier) {
               [&](std::size_t k) { return loosened(earlier[k].estimate(), blank_, trainer_); });
 }
 
+std::vector<Climb> Explorer::from(std::span<const Estimate> starts) {
+  return race(starts.size(), [&](std::size_t k) { return starts[k]; });
+}
+
 void Explorer::improve(std::vector<Climb>& climbs) {
   const bool free_to_move =
       options_.topology == Topology::full && trainer_.data().known.empty() && states_ > 1;

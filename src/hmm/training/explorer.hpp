@@ -27,6 +27,7 @@ class Explorer {
   std::vector<Climb> from_starts();
   /// From where climbs on other data ended.
   std::vector<Climb> from(std::span<const Climb> earlier);
+  std::vector<Climb> from(std::span<const Estimate> starts);
   /// Tries ways out of the best maximum, and adds any better that it finds.
   void improve(std::vector<Climb>& climbs);
 

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "core/checks.hpp"
+#include "hmm/model.hpp"
 #include "hmm/training/fitter.hpp"
+#include "hmm/training/forms.hpp"
 #include "hmm/training/report.hpp"
 #include "hmm/training/search.hpp"
 #include "hmm/training/supervised.hpp"
@@ -28,7 +30,10 @@ Estimate from_labels(const Setup& setup, const TrainingData& data, std::size_t t
   Estimate counted = count_labels(counter, first, !setup.options().init);
   if (counted.dynamics->order() < setup.order())
     counted.dynamics = count_second_order(counter, *counted.dynamics);
-  return counted;
+  if (!setup.has_form() || counted.dynamics->form() != nullptr) return counted;
+  Estimate opened = setup.at_full_order(std::move(counted));
+  if (!setup.fully_labelled()) return opened;
+  return count_labels(counter, {opened.dynamics, first.family}, true);
 }
 
 Course climb_from(const Estimate& start, const Setup& setup, const Trainer& trainer,
@@ -54,12 +59,21 @@ Course take_course(const Setup& setup, const Trainer& trainer, const Estimate& f
     return climb_from(from_labels(setup, labelled, trainer.threads(), first), setup, trainer,
                       monitor);
   }
-  const auto [climb, reason] = search(trainer, first, options, setup.stopping(), monitor);
+  Ascent ascent = search(trainer, first, options, setup.stopping(), monitor);
+  if (setup.has_form() && ascent.reason != StopReason::interrupted) {
+    ascent.rivals.insert(ascent.rivals.begin(), ascent.climb.estimate());
+    ascent = search_form(trainer, first, ascent.rivals, options, setup.stopping(), monitor);
+  }
+  const Climb& climb = ascent.climb;
+  const StopReason reason = ascent.reason;
   const bool sorts = setup.may_reorder(first.dynamics->states());
   Course course{sorts ? in_order(climb.estimate()) : climb.estimate(), climb.history(), reason,
                 climb.is_trivial() && reason != StopReason::interrupted};
-  if (setup.order() == 1) return course;
-  // The search is at order 1, where a pass is N times cheaper.
+  if (setup.order() == 1 && setup.has_form() == (course.estimate.dynamics->form() != nullptr))
+    return course;
+  // The search is at order 1, where a pass is N times cheaper. Unlike that, a form changes the
+  // score.
+  if (setup.has_form()) course.history.clear();
   course.estimate = setup.at_full_order(std::move(course.estimate));
   return reason == StopReason::interrupted ? course
                                            : climb_from(course.estimate, setup, trainer, monitor);
@@ -111,11 +125,8 @@ Fitted fit_states(const Setup& setup, const TrainingData& data, std::size_t stat
   Course course = take_course(setup, trainer, first, monitor);
 
   const Dynamics& chain = *course.estimate.dynamics;
-  Fit fit{HMM(named_start(chain), named_transitions(chain), Emission(course.estimate.family),
-              {.states = setup.state_names(states),
-               .end = chain.end(),
-               .input = remembered_input(data.x.input(), options.init),
-               .order = chain.order()}),
+  Fit fit{model_of(chain, Emission(course.estimate.family), setup.state_names(states),
+                   remembered_input(data.x.input(), options.init)),
           log_likelihood_of(course, trainer)};
   fit.iterations = std::max<std::size_t>(course.history.size(), 1) - 1;
   fit.history = std::move(course.history);
@@ -125,8 +136,8 @@ Fitted fit_states(const Setup& setup, const TrainingData& data, std::size_t stat
   // Counting chooses which words and pairs have parameters of their own.
   const auto& family = course.estimate.family;
   const bool chose = options.labels && (family->takes_unseen() || family->memory() > 0);
-  fit.free_parameters =
-      setup.free_parameters(setup.at_full_order({first.dynamics, chose ? family : first.family}));
+  fit.free_parameters = setup.free_parameters(
+      setup.at_full_order({first.dynamics, chose ? family : first.family}), chain.form());
   const auto count = static_cast<double>(fit.free_parameters);
   fit.aic = 2 * count - 2 * fit.log_likelihood;
   fit.bic = count * std::log(observed_steps(data)) - 2 * fit.log_likelihood;

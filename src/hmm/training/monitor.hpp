@@ -27,8 +27,8 @@ class Monitor {
   bool report(std::string_view stage, const Climb& best, double fraction) {
     done_ = std::max(done_, (index_ + fraction) / count_);
     if (callback_ && !stopped() && !best.history().empty()) {
-      declined_ = !callback_({stage, best.estimate().dynamics->states(), best.history().size() - 1,
-                              best.objective(), done_});
+      declined_ = !callback_({stage, best.estimate().dynamics->named_states(),
+                              best.history().size() - 1, best.objective(), done_});
     }
     return !stopped();
   }

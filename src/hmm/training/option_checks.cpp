@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/checks.hpp"
+#include "hmm/durations/form.hpp"
 
 namespace markova::hmm {
 namespace {
@@ -40,6 +41,17 @@ void check_against(const HMM& init, const FitOptions& options) {
   if (options.end && !init.end()) core::fail("end probabilities were asked for, but init has none");
   if (options.topology != Topology::full)
     core::fail("a topology is for a fit without init; the zeros of init are kept anyway");
+}
+
+void check_durations(const FitOptions& options) {
+  if (!options.durations.empty()) check_duration_family(options.durations);
+  const Durations* given =
+      options.init && options.init->durations() ? &*options.init->durations() : nullptr;
+  if (given != nullptr && !options.durations.empty() && options.durations != given->family)
+    core::fail("durations is '{}', but those of init are {}", options.durations, given->family);
+  if (options.longest_duration && (options.durations != "free" || given != nullptr))
+    core::fail("longest_duration is for free durations that do not come from init");
+  if (options.longest_duration == 0) core::fail("longest_duration must be at least 1");
 }
 
 void check_weights(std::span<const double> weights, const Observations& x) {
@@ -131,6 +143,7 @@ void check_options(const FitOptions& options, const Observations& x) {
   core::require_data(x);
   if (!core::has_values(x)) core::fail("every observation is missing");
   if (options.init) check_against(*options.init, options);
+  check_durations(options);
   if (options.stationary) check_stationary(options);
   if (options.order == 2 || (options.init && options.init->order() == 2))
     check_second_order(options);
@@ -138,13 +151,24 @@ void check_options(const FitOptions& options, const Observations& x) {
   if (!options.weights.empty()) check_weights(options.weights, x);
 }
 
+void check_form(const FitOptions& options, std::size_t order) {
+  if (order > 1) core::fail("durations and covariates are for a chain of order 1");
+  if (options.stationary)
+    core::fail("a chain with durations or covariates cannot be fitted as stationary");
+  const bool has_durations =
+      !options.durations.empty() || (options.init && options.init->durations());
+  if (has_durations && options.prior.contains("stay"))
+    core::fail("the prior 'stay' is for a model without durations");
+}
+
 void check_groups(const FitOptions& options, std::span<const emission::Group> groups,
-                  bool has_end) {
+                  const Dynamics& chain) {
   std::vector<std::string> freezable{"start", "transitions"};
-  if (has_end) freezable.emplace_back("end");
+  if (chain.end()) freezable.emplace_back("end");
   std::vector<std::string> dirichlet = freezable;
   std::vector<std::string> others{"stay"};
   freezable.emplace_back("emission");
+  if (const ChainForm* form = chain.form()) freezable.emplace_back(form->name());
   for (const emission::Group& group : groups) {
     const std::string name(group.name);
     freezable.push_back(name);

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "emission/family.hpp"
+#include "hmm/dynamics.hpp"
 #include "markova/fit.hpp"
 
 // Each throws Error, naming the option and the rule.
@@ -12,7 +13,11 @@ namespace markova::hmm {
 void check_options(const FitOptions& options, const Observations& x);
 
 /// The names in `freeze` and `prior`, and the prior's values.
-void check_groups(const FitOptions& options, std::span<const emission::Group> groups, bool has_end);
+void check_groups(const FitOptions& options, std::span<const emission::Group> groups,
+                  const Dynamics& chain);
+
+/// For a fit with durations or covariates.
+void check_form(const FitOptions& options, std::size_t order);
 
 /// The family that was asked for, or that the data calls for.
 const emission::Registration& family_for(const Observations& x, const FitOptions& options);

@@ -12,7 +12,7 @@
 namespace markova::hmm {
 
 Estimate reordered(const Estimate& estimate, std::span<const std::size_t> order) {
-  const Dynamics& dynamics = *estimate.dynamics;
+  const Dynamics& dynamics = estimate.dynamics->plain();
   const Table by_target = core::reorder_columns(dynamics.transitions(), order).transposed();
   const auto& end = dynamics.end();
   Estimate sorted{std::make_shared<Dynamics>(
@@ -20,6 +20,8 @@ Estimate reordered(const Estimate& estimate, std::span<const std::size_t> order)
                       core::reorder_columns(by_target, order).transposed(),
                       end ? std::optional(emission::reorder_rows(*end, order)) : std::nullopt),
                   estimate.family->reordered(order), estimate.floored, estimate.occupancy};
+  if (const ChainForm* form = estimate.dynamics->form())
+    sorted.dynamics = form->reordered(order)->over(sorted.dynamics);
   for (std::size_t j = 0; j < sorted.occupancy.size(); ++j)
     sorted.occupancy[j] = estimate.occupancy[order[j]];
   for (emission::Floored& floored : sorted.floored) {
@@ -30,7 +32,7 @@ Estimate reordered(const Estimate& estimate, std::span<const std::size_t> order)
 }
 
 Estimate in_order(const Estimate& estimate) {
-  std::vector<std::size_t> order(estimate.dynamics->states());
+  std::vector<std::size_t> order(estimate.dynamics->named_states());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {},
                            [&](std::size_t state) { return estimate.family->sort_key(state); });
@@ -39,7 +41,9 @@ Estimate in_order(const Estimate& estimate) {
 
 std::vector<std::string> notes_on(const Estimate& estimate, const std::vector<std::string>& states,
                                   const Observations& x) {
+  const Dynamics& chain = *estimate.dynamics;
   std::vector<std::string> notes;
+  if (chain.form() != nullptr) notes = chain.form()->notes(chain.plain(), states);
   for (std::size_t j = 0; j < estimate.occupancy.size(); ++j) {
     const double steps = estimate.occupancy[j];
     if (steps < 1e-3) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "hmm/training/coordinates.hpp"
 #include "hmm/training/excerpt.hpp"
@@ -71,13 +72,22 @@ Ascent search(const Trainer& trainer, const Estimate& blank, const FitOptions& o
   } catch (const core::Interrupted&) {
     return {climbs[0], StopReason::interrupted};
   }
+  return conclude(std::move(climbs), trainer, stopping, monitor);
+}
+
+Ascent conclude(std::vector<Climb> climbs, const Trainer& trainer, const Stopping& stopping,
+                Monitor& monitor) {
   // If the leader collapses on the way to the end, the next takes its place.
   for (;; rank(climbs)) {
     const StopReason reason = finish(climbs[0], trainer, stopping, monitor, search_share);
     const auto overtakes = [&](const Climb& other) { return other.is_better_than(climbs[0]); };
     if (reason != StopReason::interrupted && std::ranges::any_of(climbs, overtakes)) continue;
     monitor.report("fit", climbs[0], 1);
-    return {climbs[0], reason};
+    keep_distinct(climbs, 3);
+    Ascent ascent{climbs[0], reason};
+    for (const Climb& rival : std::span(climbs).subspan(1))
+      ascent.rivals.push_back(rival.estimate());
+    return ascent;
   }
 }
 

@@ -39,14 +39,14 @@ Split hold_out_a_fifth(const TrainingData& data, bool whole_sequences) {
 // data is scored from the long run instead, unless there were enough sequences to learn a start.
 double score_held_out(const Setup& setup, const TrainingData& training,
                       const TrainingData& held_out, Estimate estimate) {
-  const Dynamics& chain = *estimate.dynamics;
+  const Dynamics& chain = estimate.dynamics->plain();
   const bool keeps_start =
       training.x.sequences() >= 4 || setup.options().topology == Topology::left_to_right;
   if (!keeps_start) {
     Array start = Array::filled({chain.states()}, 0.0);
-    std::ranges::copy(stationary_distribution(chain).values(), start.data());
-    estimate.dynamics = std::make_shared<Dynamics>(std::move(start), chain.transitions(),
-                                                   chain.end(), chain.named_states());
+    std::ranges::copy(stationary_distribution(*estimate.dynamics).values(), start.data());
+    estimate.dynamics = estimate.dynamics->with_plain(std::make_shared<Dynamics>(
+        std::move(start), chain.transitions(), chain.end(), chain.named_states()));
   }
   const Trainer scorer(held_out, setup.rules(), setup.options().threads);
   try {

@@ -7,6 +7,7 @@
 #include "emission/open_vocabulary.hpp"
 #include "hmm/model.hpp"
 #include "hmm/places.hpp"
+#include "hmm/training/forms.hpp"
 #include "hmm/training/option_checks.hpp"
 
 namespace markova::hmm {
@@ -46,12 +47,15 @@ Setup::Setup(const Observations& x, const FitOptions& options)
     : options_(options),
       data_{x, options.weights},
       segments_(x.input().segment && options.labels && !options.init),
-      order_(options.order.value_or(options.init ? options.init->order() : 1)) {
+      order_(options.order.value_or(options.init ? options.init->order() : 1)),
+      has_form_(asks_for_form(options, x) ||
+                (options.init && options.init->implementation().dynamics->form() != nullptr)) {
   check_options(options, x);
   if (options.labels) read_labels(*options.labels);
   if (std::ranges::count(options.weights, 0.0) > 0) blank_weightless();
   choose_state_counts();
   check_order(order_, state_counts_.back());
+  if (has_form_) check_form(options, order_);
   rules_.scales = emission::column_scales(data_.x);
   for (emission::ColumnScale& scale : rules_.scales)
     scale.variance_floor = std::max(scale.variance_floor, options.min_variance);
@@ -168,7 +172,7 @@ bool Setup::takes_unseen() const {
 
 void Setup::adopt_rules(const Estimate& first) {
   const std::vector<emission::Group> groups = first.family->groups();
-  check_groups(options_, groups, first.dynamics->end().has_value());
+  check_groups(options_, groups, has_form_ ? *at_full_order(first).dynamics : *first.dynamics);
   rules_.prior = options_.prior;
   rules_.frozen = options_.freeze;
   const bool freezes_all = rules_.freezes("emission");
@@ -189,6 +193,8 @@ Stopping Setup::stopping() const {
 
 Estimate Setup::at_full_order(Estimate estimate) const {
   if (estimate.dynamics->order() < order_) estimate.dynamics = second_order(*estimate.dynamics);
+  if (has_form_ && estimate.dynamics->form() == nullptr)
+    return openings(estimate, options_, data_)[0];
   return estimate;
 }
 
@@ -234,8 +240,8 @@ bool Setup::may_reorder(std::size_t states) const {
          !has_prior_by_state(states);
 }
 
-std::size_t Setup::free_parameters(const Estimate& first) const {
-  const Dynamics& chain = *first.dynamics;
+std::size_t Setup::free_parameters(const Estimate& first, const ChainForm* form) const {
+  const Dynamics& chain = first.dynamics->plain();
   std::size_t count =
       rules_.stationary || rules_.freezes("start") ? 0 : positive(chain.start().values()) - 1;
   for (std::size_t i = 0; i < chain.states() && !rules_.freezes("transitions"); ++i) {
@@ -243,6 +249,7 @@ std::size_t Setup::free_parameters(const Estimate& first) const {
     const bool may_end = end && !rules_.freezes("end") && (*end)(i) > 0;
     count += std::max<std::size_t>(1, positive(chain.transitions().row(i)) + (may_end ? 1 : 0)) - 1;
   }
+  if (form != nullptr && !rules_.freezes(form->name())) count += form->free_parameters(chain);
   for (const emission::Group& group : first.family->groups())
     count += rules_.freezes(group.name) ? 0 : group.free_parameters - group.zeros;
   return count;

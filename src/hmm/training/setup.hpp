@@ -24,7 +24,10 @@ class Setup {
   bool fully_labelled() const { return fully_labelled_; }
   std::size_t order() const { return order_; }
 
-  /// The same model, with a chain of order().
+  /// Whether the result is to have durations or covariates.
+  bool has_form() const { return has_form_; }
+
+  /// About the same model, with a chain of order() and any form that was asked for.
   Estimate at_full_order(Estimate estimate) const;
   /// `init`, or a model of order 1 with identical states and every allowed move equally likely.
   Estimate first_estimate(std::size_t states) const;
@@ -33,8 +36,8 @@ class Setup {
   bool has_prior_by_state(std::size_t states) const;
   /// Whether the states that a search finds may be put in order afterwards.
   bool may_reorder(std::size_t states) const;
-  /// Those of the first estimate that the fit can move.
-  std::size_t free_parameters(const Estimate& first) const;
+  /// Those of the first estimate that the fit can move, with the form that the fit arrived at.
+  std::size_t free_parameters(const Estimate& first, const ChainForm* form) const;
 
  private:
   void read_labels(const Observations& labels);
@@ -54,6 +57,7 @@ class Setup {
   /// The labels are the places of characters in words.
   bool segments_;
   std::size_t order_;
+  bool has_form_;
   std::shared_ptr<const emission::Family> first_family_;
 };
 

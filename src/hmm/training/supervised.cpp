@@ -32,9 +32,10 @@ Estimate count_labels(const Trainer& trainer, Estimate blank, bool generalises) 
   if (blank.dynamics->order() > 1 ||
       blank.dynamics->nonzeros() < blank.dynamics->states() * blank.dynamics->states())
     check_structure(*blank.dynamics, data);
-  // Where the start is stationary, or gaps are filled from the model, one update is not the last.
+  // Where the start is stationary, the chain has a form, or gaps are filled from the model, one
+  // update is not the last.
   const bool complete = std::ranges::find(data.known, -1) == data.known.end();
-  bool repeats = complete && trainer.rules().stationary;
+  bool repeats = complete && (trainer.rules().stationary || blank.dynamics->form() != nullptr);
   const auto gather = [&](const Problem& problem) {
     Statistics statistics = counted_statistics(problem, data.known, data.weights);
     repeats |= complete && problem.density.imputes();

@@ -48,12 +48,14 @@ Problem Trainer::problem(const Estimate& estimate, const emission::Density& dens
 Evaluated Trainer::update(Estimate estimate, const Gather& gather, bool generalises) const {
   const auto density = bind_emission(*estimate.dynamics, *estimate.family, x());
   const Problem bound = problem(estimate, *density);
-  Statistics statistics = gather(bound);
+  Statistics statistics = gather_with_enough_ages(bound, gather);
   // Each round gains about sixteen digits, so this covers the range of a double.
   for (int round = 0; round < 20 && density->recentre(statistics.emission, rules_); ++round)
-    statistics = gather(bound);
+    statistics = gather_with_enough_ages(bound, gather);
+  const auto resized = with_states(bound.dynamics, statistics.start.size());
+  const Dynamics& chain = resized ? *resized : bound.dynamics;
 
-  std::vector<double> occupancy = occupancy_of(bound.dynamics, statistics);
+  std::vector<double> occupancy = occupancy_of(chain, statistics);
   // Small weights do not make a state rest on fewer steps.
   const double unit = data_.weights.empty() ? 1 : std::min(1.0, std::ranges::max(data_.weights));
   for (double& steps : occupancy) steps /= unit;
@@ -62,8 +64,8 @@ Evaluated Trainer::update(Estimate estimate, const Gather& gather, bool generali
                                    : density->update(std::move(statistics.emission), rules_);
   ChainCounts counts{std::move(statistics.start), std::move(statistics.transitions),
                      std::move(statistics.end), std::move(statistics.form)};
-  Estimate next{update_chain(bound.dynamics, std::move(counts), rules_),
-                std::move(emissions.family), std::move(emissions.floored), std::move(occupancy)};
+  Estimate next{update_chain(chain, std::move(counts), rules_), std::move(emissions.family),
+                std::move(emissions.floored), std::move(occupancy)};
   const double reached = statistics.log_likelihood + log_prior(estimate);
   return {std::move(estimate), reached, std::move(next)};
 }
@@ -96,10 +98,9 @@ double Trainer::labelled_objective(const Estimate& estimate) const {
 }
 
 double Trainer::log_likelihood(const Estimate& estimate) const {
-  return with_problem(estimate, [this](Problem bound) {
-    bound.known = {};
-    return data_.total(score_sequences(bound));
-  });
+  return with_problem(
+      estimate, [this](const Problem& bound) { return data_.total(score_sequences(bound)); },
+      false);
 }
 
 bool Trainer::objective_is_likelihood() const {

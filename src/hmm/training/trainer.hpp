@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "emission/family.hpp"
+#include "hmm/durations/ages.hpp"
 #include "hmm/second_order.hpp"
 #include "hmm/training/chain_update.hpp"
 #include "hmm/training/data.hpp"
@@ -48,11 +49,15 @@ class Trainer {
   std::size_t threads() const { return threads_; }
   const core::Watch& watch() const { return watch_; }
 
-  /// Calls `use` with the estimate's inference problem, labels included.
+  /// Calls `use` with the estimate's inference problem, with any labels unless told otherwise.
   template <class Use>
-  auto with_problem(const Estimate& estimate, Use use) const {
+  auto with_problem(const Estimate& estimate, Use use, bool labelled = true) const {
     const auto density = bind_emission(*estimate.dynamics, *estimate.family, x());
-    return use(problem(estimate, *density));
+    Problem given = problem(estimate, *density);
+    if (!labelled) given.known = {};
+    const auto resized = with_enough_ages(
+        given, rules_.method == FitMethod::viterbi && labelled ? Pass::viterbi : Pass::smooth);
+    return use(resized ? with_chain(given, *resized) : given);
   }
 
   /// One update from the statistics that `gather` finds. If it `generalises`, they were counted
