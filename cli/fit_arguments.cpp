@@ -73,6 +73,7 @@ void FitArguments::declare_model(Command& command) {
   command.choice("--covariance", options.covariance,
                  std::vector<std::string>{"full", "diagonal", "spherical", "tied", "tied_by_state"},
                  "For gaussian emissions (default full)");
+  command.amount("--min-variance", options.min_variance, "No fitted variance is smaller");
   command.count("--order", options.order, "2 makes each move depend on the last two states", 1);
   command.add(Command::Kind::single, "--durations", "poisson|negative_binomial|free",
               "The lengths of stay, for a semi-Markov model", [this](const std::string& value) {

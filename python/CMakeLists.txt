@@ -19,6 +19,7 @@ nanobind_add_module(markova_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/bind_network.cpp
   src/bind_network_fit.cpp
   src/bind_observations.cpp
+  src/bind_stepwise.cpp
   src/bind_stream.cpp
   src/bind_text.cpp
   src/durations.cpp

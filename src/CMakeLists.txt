@@ -105,9 +105,11 @@ add_library(markova STATIC
   hmm/training/search.cpp
   hmm/training/selection.cpp
   hmm/training/setup.cpp
+  hmm/training/starting_model.cpp
   hmm/training/starts.cpp
   hmm/training/stationary_update.cpp
   hmm/training/statistics.cpp
+  hmm/training/stepwise.cpp
   hmm/training/supervised.cpp
   hmm/training/trainer.cpp
   kernels/contraction.cpp

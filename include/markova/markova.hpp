@@ -27,6 +27,8 @@
 #include "markova/results.hpp"
 #include "markova/segmentation.hpp"
 #include "markova/series.hpp"
+#include "markova/starting_model.hpp"
+#include "markova/stepwise.hpp"
 #include "markova/stream.hpp"
 #include "markova/table.hpp"
 // IWYU pragma: end_exports

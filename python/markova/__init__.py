@@ -59,6 +59,7 @@ from markova._network_results import (
 )
 from markova._precomputed import Precomputed
 from markova._results import Decoding, Enumeration, Explanation, Paths, Sample
+from markova._stepwise import Stepwise, starting_model
 from markova._stream import Stream, StreamResults
 from markova._text import Evaluation, evaluate, fit_segmenter, segment
 
@@ -135,6 +136,7 @@ __all__ = [
     "Regression",
     "RowMarginals",
     "Sample",
+    "Stepwise",
     "Stream",
     "StreamResults",
     "StructureScores",
@@ -156,6 +158,7 @@ __all__ = [
     "read_evidence",
     "score_structure",
     "segment",
+    "starting_model",
     "to_json",
     "unroll",
     "vector_target",

@@ -280,6 +280,21 @@ def fit(
     draw: Callable[[str], object] | None,
     on_main_thread: bool,
 ) -> tuple[dict[str, Any], list[dict[str, Any]], bool]: ...
+
+class Stepwise:
+    def __init__(self, x: Observations, settings: Mapping[str, object]) -> None: ...
+    def step(self) -> float: ...
+    def model(self) -> HMM: ...
+    def notes(self) -> list[str]: ...
+
+def starting_model(
+    x: Observations,
+    given: Mapping[str, RawParameter],
+    settings: Mapping[str, object],
+    callback: Callable[[int, float], object] | None,
+    draw: Callable[[str], object] | None,
+    on_main_thread: bool,
+) -> HMM: ...
 def bootstrap(
     model: HMM,
     x: Observations,

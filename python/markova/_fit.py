@@ -29,6 +29,7 @@ def fit(
     states: int | Iterable[int] | None = None,
     emission: str | Mapping[str, str] | None = None,
     covariance: Covariance | None = None,
+    min_variance: float = 0.0,
     components: int | None = None,
     lags: int | None = None,
     init: HMM | None = None,
@@ -75,6 +76,8 @@ def fit(
             Gaussian, and whole numbers are an error that asks for it. Or a family for each column,
             as `{"step": "gamma", "angle": "von_mises"}`, which picks those columns of a DataFrame.
         covariance: For Gaussian emissions and mixtures; "full" if None.
+        min_variance: No fitted variance is smaller. The floor that follows from the data's own
+            scale applies too.
         components: In each state of a "gaussian_mixture"; 2 if None.
         lags: The earlier values that an "autoregressive" one depends on; 1 if None.
         init: Start from this model, and keep its zeros and its order of states.
@@ -156,6 +159,7 @@ class FitRequest:
         weights = by_sequence_name("weights", given.weights, given.x, self.data.layout)
         self._controls: dict[str, object] = {
             "smoothing": _options.as_number("smoothing", given.smoothing),
+            "min_variance": _options.as_number("min_variance", given.min_variance),
             "stationary": bool(given.stationary),
             "freeze": _options.as_frozen(given.freeze),
             "prior": _options.as_prior(given.prior),

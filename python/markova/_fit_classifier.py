@@ -46,9 +46,7 @@ def fit_classifier(
     if isinstance(classes, str) and _pandas.is_series_or_frame(x) and x.ndim == 2:
         classes = _pandas.select_columns(x, [classes]).iloc[:, 0]
         x = x.drop(columns=classes.name)
-    arguments = inspect.signature(fit).bind(x, lengths, **options)
-    arguments.apply_defaults()
-    request = FitRequest(arguments.arguments)
+    request = request_of(x, lengths, options)
     layout = request.data.layout
     if layout.groups is None and not is_many(layout, lengths):
         raise Error(
@@ -67,3 +65,10 @@ def fit_classifier(
     model = wrap_classifier(core)
     fits = [request.result(*result) for result in results]
     return ClassifierFit(model, dict(zip(model.classes, fits, strict=True)), notes)
+
+
+def request_of(x: Data, lengths: Lengths | None, options: dict[str, Any]) -> FitRequest:
+    """For a function that passes its other options on to `fit`."""
+    arguments = inspect.signature(fit).bind(x, lengths, **options)
+    arguments.apply_defaults()
+    return FitRequest(arguments.arguments)

@@ -81,6 +81,8 @@ FitOptions options_from(const nb::dict& settings) {
     };
     take("emission", options.emission);
     take("covariance", options.covariance);
+    take("min_variance", options.min_variance);
+    take("symbols", options.symbols);
     take("families", options.families);
     take("init", options.init);
     take("labels", options.labels);

@@ -50,6 +50,7 @@ NB_MODULE(_core, module) {
   bind_hmm(module);
   bind_stream(module);
   bind_fit(module);
+  bind_stepwise(module);
   bind_text(module);
   bind_classifier(module);
   bind_marginals(module);
