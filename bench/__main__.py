@@ -7,6 +7,7 @@ from fnmatch import fnmatch
 from bench import (
     all_networks,
     compare,
+    compat,
     families,
     jobs,
     known_fits,
@@ -31,6 +32,7 @@ _EXAMPLES = """suites:
   peak          the "wide" score as a share of the processor's measured peak
   stream        one step of a stream in C++, in Python and through the shell
   families      every family's time a step, beside hmmlearn where it has the family
+  compat        the estimators of markova.compat, short and long, beside the native API
   fits          how often and how quickly the default fit finds the best known on real data
   search        the same on simulated models of 2 to 12 states, and on large data
   coverage      how often the bootstrap's intervals hold the truth
@@ -56,6 +58,7 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     names = [*suites.SUITES, "banded", "memory", "peak", "fits", "search", "coverage"]
+    names += ["compat"]
     names += ["jobs", "stream", "families", *_NETWORK_SUITES]
     parser.add_argument("suite", nargs="?", default="grid", choices=names, metavar="SUITE")
     parser.add_argument("-w", "--workloads", default="*", help="names or patterns, with commas")
@@ -102,6 +105,12 @@ def main() -> None:
         )
         names = _select(list(jobs.JOBS), options.workloads)
         print(jobs.jobs_report(names, not options.quick, options.scale, options.seconds or 1.0))
+        return
+    if options.suite == "compat":
+        print(report.setting(["scikit-learn"], options.scale), end="\n\n", flush=True)
+        names = _select(compat.CASES, options.workloads)
+        operations = _select(list(compat.OPERATIONS), options.operations)
+        print(compat.compat_report(names, operations, options.scale, options.seconds or 0.1))
         return
     operations = _select(list(OPERATIONS), options.operations)
     has_peers = options.suite in suites.SUITES and not options.quick
