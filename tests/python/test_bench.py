@@ -3,6 +3,7 @@
 import pytest
 
 from bench.compare import TOLERANCES, disagreement, measure_cell
+from bench.compat import compat_report
 from bench.contender import OPERATIONS, Contender
 from bench.run_hmmlearn import hmmlearn_scaling
 from bench.run_markova import markova_contender
@@ -35,3 +36,10 @@ def test_a_roughly_right_peer_cannot_confirm_the_answer(workload):
     cell = measure_cell(workload, "score", (lambda *_: [Contender("rough", lambda: rough)],), 0)
     assert cell.peer is None
     assert cell.notes == ["rough counts, though its answer differs by 1.0e-06"]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_compat_suite_compares_like_with_like():
+    # It raises if the two sides of a cell give different answers.
+    report = compat_report(["poisson-short"], ["score-held", "sample", "em", "fit"], 1, seconds=0)
+    assert "| poisson | 100 |" in report

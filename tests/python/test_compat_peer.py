@@ -191,6 +191,26 @@ def test_covariances_are_updated_about_frozen_means():
     assert_allclose(by_hand(hmm, case, params="c", n_iter=1).fit(x).covars_, expected, rtol=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("case", "name"),
+    [
+        ("CategoricalHMM--5", "emissionprob_"),
+        ("GMMHMM-diag-1", "weights_"),
+        (DISCRETE[2], "transmat_"),
+    ],
+)
+def test_a_prior_fills_the_zeros_of_emissions_but_not_of_moves(case, name):
+    options = {f"{name}prior": 3, "n_iter": 2, "params": name[0]}
+    models = [by_hand(module, case, **options) for module in (hmm, peers)]
+    for model in models:
+        row = getattr(model, name)[0]
+        row[:2] = row[:2].sum(), 0
+    with np.errstate(divide="ignore"):
+        ours, theirs = (getattr(model.fit(data(case)), name) for model in models)
+    assert_allclose(ours, theirs, rtol=1e-9)
+    assert (ours[0, 1] == 0) == (name == "transmat_")
+
+
 def test_a_variance_prior_of_steps_alone():
     assert_same_fit("GaussianHMM-full-4", n_iter=3, covars_prior=0, covars_weight=20)
 

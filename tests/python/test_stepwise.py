@@ -28,6 +28,13 @@ def test_emissions_are_matched_to_the_states_of_a_ring():
     assert_allclose(mk.fit(x, init=start).model.emission.means, means, atol=0.5)
 
 
+def test_a_chain_that_never_moves_sorts_whole_sequences():
+    chain = {"start": [0.8, 0.2], "transitions": np.eye(2)}
+    x = mk.HMM(**chain, emission=mk.Poisson([9, 2])).sample(20, sequences=30).observations
+    start = mk.starting_model(x, states=2, emission="poisson", given=chain)
+    assert_allclose(start.emission.rates, [9, 2], atol=0.5)
+
+
 def test_given_means_place_the_states(plane):
     x = plane.sample(300).observations
     start = mk.starting_model(x, states=2, covariance="diagonal", given={"means": [[3, 7], [0, 1]]})

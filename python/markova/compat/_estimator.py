@@ -99,6 +99,9 @@ class Estimator(Model):
         settings = self._step_settings() | {"prior": self._prior(width)}
         frozen = [part.native for part in self._attributes if part.letter not in self.params]
         parameters = self._native_parameters(given, width)
+        for name in ("probabilities", "weights"):
+            if name in parameters and name in settings["prior"] and name not in frozen:
+                parameters[name] = _priors.opened(parameters[name], settings["prior"][name])
         if len(given) == len(self._attributes):
             return settings | {"init": self._model_from(parameters), "freeze": frozen}
         search = settings | self._search_settings(width)

@@ -273,4 +273,4 @@ def _checked(name: str, array: Numbers, shape: Shape) -> Floats:
 
 
 def _model_of(start: Floats, transitions: Any, emission: _core.Emission) -> _core.HMM:
-    return _core.HMM(start, transitions, emission, [], None, _PLAIN_INPUT, 1)
+    return _core.HMM(start, transitions, emission, [], None, _PLAIN_INPUT, 1, None)

@@ -51,6 +51,11 @@ def dirichlet(name: str, value: Any, native: str, shape: Shape) -> Prior:
     return {native: _compact(concentrations)}
 
 
+def opened(probabilities: Floats, concentrations: Floats) -> Floats:
+    """Markova keeps a zero as structure. In hmmlearn's emissions, a prior's counts replace it."""
+    return np.where((probabilities == 0) & (concentrations > 1), 1e-300, probabilities)
+
+
 def belief(native: str, values: Floats, steps: Floats) -> Prior:
     """`steps` has the leading axes of `values`."""
     if not steps.any():

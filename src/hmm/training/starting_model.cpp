@@ -50,8 +50,12 @@ HMM with_given(const Dynamics& chain, const Emission& emission, const Parameters
           {.input = input}};
 }
 
-// The longest move of a chain that only goes forward; nothing for any other.
+// The longest move of a chain that runs through its states from left to right; nothing for any
+// other.
 std::optional<std::size_t> forward_band(const Table& transitions) {
+  for (std::size_t j = 1; j < transitions.rows(); ++j) {
+    if (transitions(j - 1, j) == 0) return std::nullopt;
+  }
   std::size_t band = 1;
   bool goes_back = false;
   transitions.for_each([&](std::size_t i, std::size_t j, double probability) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "hmm/model.hpp"
 #include "hmm/training/report.hpp"
 #include "hmm/training/setup.hpp"
 
@@ -47,14 +48,8 @@ double Stepwise::step() {
 }
 
 HMM Stepwise::model() const {
-  const hmm::Dynamics& chain = *state_->estimate.dynamics;
-  return {hmm::named_start(chain),
-          hmm::named_transitions(chain),
-          Emission(state_->estimate.family),
-          {.states = state_->init.states(),
-           .end = chain.end(),
-           .input = state_->init.input(),
-           .order = chain.order()}};
+  return hmm::model_of(*state_->estimate.dynamics, Emission(state_->estimate.family),
+                       state_->init.states(), state_->init.input());
 }
 
 std::vector<std::string> Stepwise::notes() const {
