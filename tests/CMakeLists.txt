@@ -8,6 +8,7 @@ add_executable(markova_tests
   hard_cases_test.cpp
   model_test.cpp
   online_test.cpp
+  parallel_test.cpp
   search_test.cpp
   support/compare.cpp
   support/family_cases.cpp

@@ -7,7 +7,8 @@ namespace markova::core {
 
 /// Calls `work(0)` to `work(count - 1)` on up to `threads` threads (0: every core the process may
 /// use), in no set order, and rethrows one of the exceptions they throw. One item, or one thread,
-/// runs in place and never wakes the pool. This is the only door to the threading library.
+/// runs in place and never wakes the pool. It also works in the child of a fork. This is the only
+/// door to the threading library.
 void parallel_for(std::size_t count, std::size_t threads,
                   const std::function<void(std::size_t)>& work);
 
