@@ -1,13 +1,18 @@
 cmake_minimum_required(VERSION 3.22)
 project(markova VERSION 0.1.0 LANGUAGES CXX)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+# These reach the whole build, so they are a parent project's to choose.
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 
 option(MARKOVA_BUILD_CLI "Build the markova program" ${PROJECT_IS_TOP_LEVEL})
 option(MARKOVA_BUILD_TESTS "Build the C++ tests and examples" OFF)
 option(MARKOVA_BUILD_PYTHON "Build the Python extension module" OFF)
+option(MARKOVA_INSTALL "Install the library, its headers and its CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(MARKOVA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(MARKOVA_GROUP_SOURCES "Compile neighbouring files together, which halves a full build" ON)
 option(MARKOVA_WERROR "Treat compiler warnings as errors" OFF)
@@ -26,6 +31,9 @@ if(MARKOVA_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)
+endif()
+if(MARKOVA_INSTALL)
+  include(cmake/install.cmake)
 endif()
 
 # The C++ side of `./dev bench stream`, which builds it.

@@ -4,7 +4,15 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# An installed program or module still finds libraries that are outside the system's folders.
+if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+
+# Missing values are NaN and impossible events are -inf, which a parent's -ffast-math would break.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_compile_options(-fno-fast-math)
+endif()
 
 # Warnings for the project's own code; nanobind's sources are built without them.
 function(markova_warnings target)

@@ -127,10 +127,11 @@ add_library(markova::markova ALIAS markova)
 
 target_compile_features(markova PUBLIC cxx_std_20)
 target_include_directories(markova
-  PUBLIC "${PROJECT_SOURCE_DIR}/include"
+  PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(markova PRIVATE hwy::hwy TBB::tbb Eigen3::Eigen Boost::headers fmt::fmt
-  markova_utf8proc)
+# Libraries of headers alone are marked BUILD_INTERFACE, since an installed Markova needs none.
+target_link_libraries(markova PRIVATE hwy::hwy TBB::tbb Threads::Threads fmt::fmt markova::utf8proc
+  $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:Boost::headers>)
 set_source_files_properties(about.cpp PROPERTIES COMPILE_DEFINITIONS MARKOVA_VERSION="${PROJECT_VERSION}")
 markova_warnings(markova)
 

@@ -51,4 +51,5 @@ target_sources(markova PRIVATE
   xml.cpp
   xmlbif.cpp)
 target_link_libraries(markova PRIVATE
-  Iconv::Iconv markova_csv nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
+  Iconv::Iconv markova::csv pugixml::pugixml ZLIB::ZLIB
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
