@@ -8,6 +8,7 @@
 #include <atomic>
 #include <barrier>
 #include <stdexcept>
+#include <thread>
 #include <vector>
 
 namespace markova::test {
@@ -59,6 +60,21 @@ TEST(Threads, WorkOnBothSidesOfAFork) {
     EXPECT_TRUE(passes_on_an_exception());
     ASSERT_EQ(status_of_child(2), 0);
   }
+}
+
+TEST(Threads, WorkAfterAForkDuringALoop) {
+  std::atomic<bool> stop = false;
+  std::barrier inside(2);
+  const std::jthread busy([&] {
+    core::parallel_for(8, 3, [&](std::size_t i) {
+      if (i == 0) inside.arrive_and_wait();
+      stop.wait(false);
+    });
+  });
+  inside.arrive_and_wait();
+  EXPECT_EQ(status_of_child(1), 0);
+  stop = true;
+  stop.notify_all();
 }
 
 }  // namespace

@@ -29,15 +29,14 @@ tbb::task_arena& arena_of(std::size_t threads) {
 
 // A fork copies oneTBB's account of its workers, and any lock that one of them holds, but not the
 // workers. So the child of a process that has started the pool never enters it.
+constinit std::atomic<bool> pool_is_started = false;
 constinit std::atomic<bool> pool_is_lost = false;
 constinit std::atomic<std::ptrdiff_t> fresh_threads_at_work = 0;
 
-void watch_for_forks() {
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] {
-    pool_is_lost = true;
-    fresh_threads_at_work = 0;
-  });
-}
+[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] {
+  pool_is_lost = pool_is_started.load();
+  fresh_threads_at_work = 0;
+});
 
 // Starts threads for this call alone. Nested calls share the limit, and so get only idle cores.
 void run_on_fresh_threads(std::size_t count, std::size_t threads,
@@ -82,7 +81,7 @@ void parallel_for(std::size_t count, std::size_t threads,
     return;
   }
   if (pool_is_lost) return run_on_fresh_threads(count, thread_count(threads), work);
-  watch_for_forks();
+  if (!pool_is_started) pool_is_started = true;
   const auto run = [&] {
     tbb::parallel_for(std::size_t{0}, count, work, tbb::simple_partitioner());
   };
