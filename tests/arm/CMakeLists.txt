@@ -13,7 +13,7 @@ set(MARKOVA_BUILD_TESTS ON)
 add_subdirectory("${root}" markova EXCLUDE_FROM_ALL)
 
 get_target_property(sources markova SOURCES)
-list(FILTER sources EXCLUDE REGEX "/src/(io|network/(approximate|dynamic|learning))/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/(io|network/(dynamic|learning))/[^/]*$")
 set_target_properties(markova PROPERTIES SOURCES "${sources}")
 
 # A file tests kernels if it runs something on every vector target.
