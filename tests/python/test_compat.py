@@ -12,7 +12,7 @@ import markova as mk
 from markova.compat import hmm
 from markova.compat.base import ConvergenceMonitor
 
-from .compat_cases import CASES, ONE_OF_EACH, STATES, blank, by_hand, parameters
+from .compat_cases import CASES, ONE_OF_EACH, STATES, TYPES, blank, by_hand, parameters
 
 
 def draw(case, steps=300):
@@ -166,6 +166,60 @@ def test_an_edit_that_the_type_forbids_is_refused():
     assert np.isfinite(model.score(x))
 
 
+@pytest.mark.parametrize("kind", TYPES)
+def test_covars_is_copied_when_it_is_set(kind):
+    case = f"GaussianHMM-{kind}-4"
+    x, model, array = draw(case, 20), by_hand(hmm, case), parameters(case, 1)["covars_"]
+    model.covars_ = array
+    array *= 2
+    assert model.score(x) == by_hand(hmm, case).score(x)
+
+
+@pytest.mark.parametrize("kind", ["diag", "full"])
+def test_an_edit_of_the_private_covars_counts(kind):
+    case = f"GaussianHMM-{kind}-4"
+    x, model, expected = draw(case, 20), by_hand(hmm, case), by_hand(hmm, case)
+    model._covars_ *= 2
+    model.score(x)
+    model._covars_[:] *= 2
+    expected.covars_ = 4 * expected.covars_
+    assert model.score(x) == expected.score(x)
+
+
+def test_n_features_serves_until_the_means_are_set():
+    model = hmm.GaussianHMM(2, "spherical")
+    model.n_features, model.covars_ = 3, [1, 2]
+    assert_array_equal(model.covars_, [np.eye(3), 2 * np.eye(3)])
+
+
+def test_a_subclass_may_set_attributes_first_but_not_override_hooks():
+    class Pair(hmm.PoissonHMM):
+        def __init__(self):
+            self.n_components, self.lambdas_ = 2, [[1], [9]]
+            super().__init__(2, params="st", init_params="st")
+
+    assert Pair().fit(draw("PoissonHMM--1", 50)).lambdas_.tolist() == [[1], [9]]
+    for hook in ("_compute_log_likelihood", "_init", "_do_mstep"):
+        with pytest.raises(mk.Error, match=f"Own overrides {hook}, which Markova would never call"):
+            type("Own", (hmm.GaussianHMM,), {hook: print})
+
+
+def test_the_last_gain_can_be_read_after_a_fit_that_converges_at_once():
+    monitor = hmm.GaussianHMM(1).fit(draw("GaussianHMM-diag-1")).monitor_
+    assert monitor.converged and monitor.history[-1] == pytest.approx(monitor.history[-2])
+
+
+def test_a_refit_keeps_the_column_names_only_with_the_emissions():
+    frame = pd.DataFrame(draw("PoissonHMM--2", 40), columns=["a", "b"])
+    model = hmm.PoissonHMM(1).fit(frame)
+    model.set_params(init_params="").fit(frame[["b", "a"]])
+    assert_allclose(model.lambdas_[0], frame.mean())
+    model.set_params(init_params="l").fit(frame[["b", "a"]])
+    assert_allclose(model.lambdas_[0], frame.mean()[::-1])
+    model.set_params(init_params="").fit(frame.set_axis(["c", "d"], axis=1))
+    assert list(model.feature_names_in_) == ["c", "d"]
+
+
 def test_sampling():
     model = by_hand(hmm, "PoissonHMM--2", random_state=3)
     assert_array_equal(model.sample(20)[0], model.sample(20, random_state=3)[0])
@@ -232,7 +286,10 @@ def test_every_form_of_data_gives_the_same_result():
         (hmm.GaussianHMM(2, tol="small"), "tol is 'small'"),
         (hmm.GaussianHMM(2, min_covar=-1), "min_covar"),
         (hmm.GaussianHMM(2, random_state=-1), "random_state is -1"),
-        (hmm.GaussianHMM(2, transmat_prior=0.5), "transmat_prior has 0.5, but a Dirichlet"),
+        (
+            hmm.GaussianHMM(2, transmat_prior=0.5),
+            "transmat_prior has 0.5.*set transmat_ and leave 't'",
+        ),
         (hmm.GaussianHMM(2, startprob_prior=[2, 2, 2]), r"startprob_prior has shape \(3,\)"),
         (hmm.GaussianHMM(2, means_weight=-1), "means_weight has -1"),
         (hmm.GaussianHMM(2, covars_prior=-1), "positive semidefinite"),
@@ -268,6 +325,8 @@ def test_bad_data_and_attributes_are_named():
         model.score([[1], [2]], [3])
     with pytest.raises(mk.Error, match="currstate is 3"):
         model.sample(currstate=3)
+    with pytest.raises(mk.Error, match="n_samples is 0"):
+        model.sample(0)
     with pytest.raises(mk.Error, match="X has -1"):
         hmm.CategoricalHMM().fit([[0], [-1]])
     model.transmat_[1] *= 2

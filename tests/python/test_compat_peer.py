@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -211,6 +212,10 @@ def test_a_prior_fills_the_zeros_of_emissions_but_not_of_moves(case, name):
     assert (ours[0, 1] == 0) == (name == "transmat_")
 
 
+def test_the_prior_of_a_fixed_chain_is_not_used():
+    assert_same_fit("PoissonHMM--2", n_iter=2, params="l", startprob_prior=0.5, transmat_prior=0.5)
+
+
 def test_a_variance_prior_of_steps_alone():
     assert_same_fit("GaussianHMM-full-4", n_iter=3, covars_prior=0, covars_weight=20)
 
@@ -290,6 +295,17 @@ def test_a_fitted_model_converts_in_one_call(case, tmp_path):
     peer = by_hand(peers, case, n_iter=2).fit(x)
     from_hmmlearn(peer).save(tmp_path / "model.json")
     assert mk.load(tmp_path / "model.json").score(x) == pytest.approx(peer.score(x), rel=1e-9)
+
+
+def test_a_subclass_converts_unless_it_changes_the_emissions():
+    def subclass_with(hook):
+        own = type("PoissonHMM", (peers.PoissonHMM,), {hook: print})
+        return by_hand(SimpleNamespace(PoissonHMM=own), "PoissonHMM--2")
+
+    model, x = subclass_with("_do_mstep"), data("PoissonHMM--2")
+    assert from_hmmlearn(model).score(x) == pytest.approx(model.score(x), rel=1e-9)
+    with pytest.raises(mk.Error, match="overrides _compute_log_likelihood"):
+        from_hmmlearn(subclass_with("_compute_log_likelihood"))
 
 
 def test_conversion_names_what_is_wrong():

@@ -4,7 +4,7 @@ from typing import Any
 
 from markova._core import Error
 from markova._hmm import HMM
-from markova.compat import hmm
+from markova.compat import _hooks, hmm
 
 
 def from_hmmlearn(model: Any) -> HMM:
@@ -12,10 +12,11 @@ def from_hmmlearn(model: Any) -> HMM:
 
     It takes the five classes of `hmmlearn.hmm` and those of `markova.compat.hmm`.
     """
-    names = [kind.__name__ for kind in type(model).__mro__ if kind.__name__ in hmm.__all__]
-    if not names:
+    parents = [kind for kind in type(model).__mro__ if kind.__name__ in hmm.__all__]
+    if not parents:
         raise Error(f"{type(model).__name__} is none of hmmlearn's {', '.join(hmm.__all__)}")
-    estimator = getattr(hmm, names[0])()
+    _hooks.refuse(type(model), _hooks.INFERENCE, parents[-1])
+    estimator = getattr(hmm, parents[-1].__name__)()
     for name in ("n_components", "n_mix", "covariance_type", "n_trials"):
         if hasattr(estimator, name):
             setattr(estimator, name, getattr(model, name))

@@ -68,7 +68,8 @@ class Estimator(Model):
         """
         self._check_arguments()
         given = self._starting_values()
-        known_names = self._names if given else None
+        # Emissions that are kept fix the order of the columns.
+        known_names = self._names if given.keys() - self._chain_shapes().keys() else None
         rows, lengths = self._as_rows(X, y if lengths is None else lengths, known_names)
         x = _data.read(rows, lengths)[0]
         width = self._width_of(rows, given)
@@ -83,8 +84,9 @@ class Estimator(Model):
         else:
             model, notes = self._fit_natively(x, settings, monitor)
         self._adopt(model, width)
-        if known_names is None:
-            self._names = _inputs.column_names(X)
+        names = _inputs.column_names(X)
+        if known_names is None or (names is not None and set(names) != set(known_names)):
+            self._names = names
         for note in notes:
             warnings.warn(note, stacklevel=2)
         if self.n_iter is None and monitor.iter >= monitor.n_iter and not monitor.converged:
@@ -124,7 +126,9 @@ class Estimator(Model):
             # A search over many fits must not go on with this one as if it had finished.
             raise KeyboardInterrupt
         history = fields["history"].tolist()
-        for log_likelihood in history[1:] or history[: monitor.n_iter]:
+        # The start is left out, unless scripts that read the last gain would find no history[-2].
+        count = min(max(len(history) - 1, 2), monitor.n_iter)
+        for log_likelihood in deque(history, count):
             monitor.report(log_likelihood)
         monitor._verdict = fields["converged"]
         return fields["model"], fields["notes"]
@@ -156,14 +160,14 @@ class Estimator(Model):
         return given
 
     def _prior(self, width: int) -> Prior:
-        count = self.n_components
-        return (
-            _priors.dirichlet("startprob_prior", self.startprob_prior, "start", (count,))
-            | _priors.dirichlet(
-                "transmat_prior", self.transmat_prior, "transitions", (count, count)
-            )
-            | self._emission_prior(width)
-        )
+        prior, shapes = self._emission_prior(width), self._chain_shapes()
+        for part in self._attributes:
+            if part.name in shapes and part.letter in self.params:
+                name = f"{part.name}prior"
+                prior |= _priors.dirichlet(
+                    name, getattr(self, name), part.native, shapes[part.name]
+                )
+        return prior
 
     def _adopt(self, model: _core.HMM, width: int) -> None:
         fitted: dict[str, Any] = model.emission.parameters()

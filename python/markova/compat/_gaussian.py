@@ -6,6 +6,7 @@ import numpy as np
 
 from markova._core import Error
 from markova._options import as_real
+from markova._parameters import as_array
 from markova._types import Floats
 from markova.compat import _priors
 from markova.compat._attributes import Attribute, Numbers
@@ -87,6 +88,10 @@ class _Matrices(Attribute):
                 estimator._arrays.put(self.name, estimator._expand(array))
         return super().__get__(estimator, owner)
 
+    def __set__(self, estimator: Any, value: Any) -> None:
+        # hmmlearn copies this attribute alone, so scripts go on to reuse the array.
+        super().__set__(estimator, np.array(as_array(self.name, value)))
+
 
 class GaussianHMM(_Normal):
     """Each state emits a normal distribution. The module's docstring has the common arguments.
@@ -134,8 +139,14 @@ class GaussianHMM(_Normal):
 
     @property
     def _covars_(self) -> Numbers:
-        """A read-only copy in the shape of its type. Many scripts for hmmlearn use this name."""
-        array = self._compact("covars_", self.covars_, self.n_features).copy()
+        """In the shape of its type. Many scripts for hmmlearn use this name."""
+        matrices: Numbers = self.covars_
+        if self.covariance_type == "full":
+            return matrices
+        if self.covariance_type == "diag":
+            return np.asarray(np.einsum("jdd->jd", matrices))  # a view that can be written to
+        # Each of these numbers stands in several places of covars_, so no view can edit it.
+        array = self._compact("covars_", matrices, matrices.shape[-1]).copy()
         array.flags.writeable = False
         return array
 

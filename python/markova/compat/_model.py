@@ -14,7 +14,7 @@ from markova._core import Error, Observations
 from markova._hmm import HMM, wrap_model
 from markova._precomputed import Precomputed
 from markova._types import Floats
-from markova.compat import _inputs
+from markova.compat import _hooks, _inputs
 from markova.compat._attributes import Arrays, Attribute, Numbers
 from markova.compat._priors import Shape
 
@@ -41,6 +41,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
     _arrays: Arrays
     _set_by_hand: frozenset[str] = frozenset()
     _names: Numbers | None = None
+    _stated_width: int | None = None
 
     n_components: int
     algorithm: str
@@ -48,12 +49,19 @@ class Model(BaseEstimator):  # type: ignore[misc]
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        _hooks.refuse(cls, _hooks.INFERENCE + _hooks.FITTING)
         members = (member for kind in reversed(cls.__mro__) for member in vars(kind).values())
         by_name = {member.name: member for member in members if isinstance(member, Attribute)}
         cls._attributes = tuple(by_name.values())
 
+    def __new__(cls, *arguments: Any, **options: Any) -> Any:
+        # A subclass may set attributes before it calls its parent's __init__.
+        estimator = super().__new__(cls)
+        estimator.__dict__["_arrays"] = Arrays({})
+        return estimator
+
     def _keep_arguments(self, arguments: Mapping[str, Any]) -> None:
-        self.__dict__.update(arguments, _arrays=Arrays({}))
+        self.__dict__.update(arguments)
         del self.__dict__["self"]
 
     # What a subclass supplies.
@@ -133,7 +141,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
             start[currstate] = 1
             model = _model_of(start, model.transitions, model.emission)
         seed = _inputs.seed_of(self.random_state if random_state is None else random_state)
-        x, states = model.sample(n_samples, seed, 1)
+        x, states = model.sample(count_of("n_samples", n_samples), seed, 1)
         return np.asarray(x.values()).reshape(len(states), -1), states
 
     def get_stationary_distribution(self) -> Floats:
@@ -210,6 +218,8 @@ class Model(BaseEstimator):  # type: ignore[misc]
         try:
             array = self._arrays.values[self._widest]
         except KeyError:
+            if self._stated_width is not None:
+                return self._stated_width
             raise AttributeError(
                 f"n_features follows from {self._widest}, which is not set"
             ) from None
@@ -217,7 +227,8 @@ class Model(BaseEstimator):  # type: ignore[misc]
 
     @n_features.setter
     def n_features(self, count: int) -> None:
-        """Scripts for hmmlearn often set it, but the parameters already say what it is."""
+        """It serves until the parameters say what it is."""
+        self._stated_width = count
 
     @property
     def n_features_in_(self) -> int:

@@ -46,7 +46,9 @@ def dirichlet(name: str, value: Any, native: str, shape: Shape) -> Prior:
     if (concentrations < 1).any():
         raise Error(
             f"{name} has {concentrations.min():g}, but a Dirichlet prior has a most probable value "
-            "only if each concentration is at least 1; that is 1 more than the counts to add"
+            "only if each concentration is at least 1; that is 1 more than the counts to add. To "
+            f"start from given probabilities instead, set {name.removesuffix('prior')} and leave "
+            f"{name[0]!r} out of init_params"
         )
     return {native: _compact(concentrations)}
 
