@@ -1,5 +1,6 @@
 """Learning a model from data."""
 
+import inspect
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from types import SimpleNamespace
@@ -206,3 +207,10 @@ class FitRequest:
         return Fit(
             **fields, comparison=comparison, _controls=self._controls, _used_labels=used_labels
         )
+
+
+def request_of(x: Data, lengths: Lengths | None, options: dict[str, Any]) -> FitRequest:
+    """For a function that passes its other options on to `fit`."""
+    arguments = inspect.signature(fit).bind(x, lengths, **options)
+    arguments.apply_defaults()
+    return FitRequest(arguments.arguments)

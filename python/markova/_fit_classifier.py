@@ -1,6 +1,5 @@
 """Learning a model for each class of sequences."""
 
-import inspect
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from markova import _core, _pandas
 from markova._classifier import Classifier, wrap_classifier
 from markova._core import Error
-from markova._fit import FitRequest, fit
+from markova._fit import request_of
 from markova._fit_results import Fit
 from markova._layout import is_many
 from markova._states import read_classes
@@ -65,10 +64,3 @@ def fit_classifier(
     model = wrap_classifier(core)
     fits = [request.result(*result) for result in results]
     return ClassifierFit(model, dict(zip(model.classes, fits, strict=True)), notes)
-
-
-def request_of(x: Data, lengths: Lengths | None, options: dict[str, Any]) -> FitRequest:
-    """For a function that passes its other options on to `fit`."""
-    arguments = inspect.signature(fit).bind(x, lengths, **options)
-    arguments.apply_defaults()
-    return FitRequest(arguments.arguments)

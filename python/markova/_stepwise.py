@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from markova import _core
-from markova._fit_classifier import request_of
+from markova._fit import request_of
 from markova._hmm import HMM, wrap_model
 from markova._parameters import as_parameter
 from markova._types import Data, Lengths
