@@ -19,8 +19,10 @@ HEADERS = ["Eigen/Core", "boost/version.hpp", "nlohmann/json.hpp", "CLI/CLI.hpp"
 
 NOTICE = """\
 Markova is under the MIT licence. This wheel also holds the work of others, each under the terms
-in the folder of its name here. None of their sources was changed. `apt-get source NAME=VERSION`
-fetches one, on the system that built the wheel: {system}.
+in the folder of its name here. A notice covers a whole source package, so it may also name the
+licences of files that are not in this wheel. Markova changes none of these sources.
+`apt-get source NAME=VERSION` fetches one, on the system that built the wheel:
+{system}.
 
 Shared libraries, in markova.libs:
 {shared}
@@ -76,8 +78,10 @@ def add_debian_notice(package: str, notices: Path) -> str:
     folder.mkdir(exist_ok=True)
     notice = Path("/usr/share/doc", package, "copyright")
     shutil.copy(notice, folder)
-    for licence in re.findall(r"/usr/share/common-licenses/[\w.+-]*\w", notice.read_text("utf-8")):
-        shutil.copy(licence, folder)
+    named = re.findall(r"(?:common-licenses/|\nLicense: )([\w.-]*\w)", notice.read_text("utf-8"))
+    for licence in Path("/usr/share/common-licenses").iterdir():
+        if licence.name in named:
+            shutil.copy(licence, folder)
     return f"  {name}={version}"
 
 

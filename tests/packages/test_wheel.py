@@ -66,7 +66,8 @@ def test_the_program_draws_with_the_python_beside_it(wheel, tmp_path, job):
     pip_install(python, f"{wheel}[plot]")
     program = python.with_name("markova")
     check_program(program, job)
-    run(program, "plot", "model.json", "earthquakes.csv", "-o", "states.png", cwd=job, env=BARE)
+    plot = ["plot", "states", "model.json", "earthquakes.csv", "-o", "states.png"]
+    run(program, *plot, cwd=job, env=BARE)
     assert (job / "states.png").read_bytes().startswith(b"\x89PNG")
 
 
