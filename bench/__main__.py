@@ -8,6 +8,7 @@ from bench import (
     all_networks,
     compare,
     compat,
+    covariates,
     families,
     jobs,
     known_fits,
@@ -33,6 +34,7 @@ _EXAMPLES = """suites:
   stream        one step of a stream in C++, in Python and through the shell
   families      every family's time a step, beside hmmlearn where it has the family
   compat        the estimators of markova.compat, short and long, beside the native API
+  covariates    the time a step with covariates on the transitions, beside that without
   fits          how often and how quickly the default fit finds the best known on real data
   search        the same on simulated models of 2 to 12 states, and on large data
   coverage      how often the bootstrap's intervals hold the truth
@@ -59,7 +61,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     names = [*suites.SUITES, "banded", "memory", "peak", "fits", "search", "coverage"]
     names += ["compat"]
-    names += ["jobs", "stream", "families", *_NETWORK_SUITES]
+    names += ["jobs", "stream", "families", "covariates", *_NETWORK_SUITES]
     parser.add_argument("suite", nargs="?", default="grid", choices=names, metavar="SUITE")
     parser.add_argument("-w", "--workloads", default="*", help="names or patterns, with commas")
     parser.add_argument("-o", "--operations", default="*", help=f"of {','.join(OPERATIONS)}")
@@ -128,6 +130,9 @@ def main() -> None:
     elif options.suite == "stream":
         names = _select(list(stream.CASES), options.workloads)
         print(stream.stream_report(names, options.scale, seconds))
+    elif options.suite == "covariates":
+        names = _select(list(covariates.CASES), options.workloads)
+        print(covariates.covariates_report(names, operations, options.scale, seconds))
     elif options.suite == "families":
         names = _select(list(families.CASES), options.workloads)
         print(

@@ -1,4 +1,5 @@
 add_executable(markova_cli
+  ahead_argument.cpp
   attendance.cpp
   chain/sheets.cpp
   chain/verb.cpp

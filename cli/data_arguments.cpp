@@ -44,6 +44,8 @@ void DataArguments::declare(Command& command) {
                  "The data's format, if its name and its first lines do not show it");
   command.list("--columns", "NAME,...", options.columns,
                "The observed columns, by name or by number from 1");
+  command.list("--covariates", "NAME,...", options.covariates,
+               "Columns that drive the transitions: each row's, the move to the next row");
   command.text("--time", "COLUMN", options.time,
                "Orders the rows, and is shown beside the results");
   command.text("--group", "COLUMN", options.group, "Each of its values is a sequence");

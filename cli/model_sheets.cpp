@@ -41,6 +41,7 @@ class Describer {
     }
     for (Matrix& matrix : result_.matrices) matrix.is_probability = true;
     if (const auto& durations = model_.durations()) add_durations(*durations);
+    if (const auto& effects = model_.covariates()) add_covariates(*effects);
     // Words and symbols say how to label the numbers, so they are taken first.
     const Parameters parameters = model_.emission().parameters();
     for (const auto& [name, value] : parameters) add_labels(name, value);
@@ -60,6 +61,21 @@ class Describer {
                                   model_.states(),
                                   {},
                                   array.rank() > 1 ? numbered(width, 1) : Names()});
+    }
+  }
+
+  void add_covariates(const Covariates& effects) {
+    const std::size_t count = effects.centre.size();
+    const Names& named = model_.input().covariates;
+    const Names names = named.empty() ? numbered(count) : named;
+    result_.matrices.push_back({"centre", as_table(effects.centre, count), {}, {}, names});
+    const Names& states = model_.states();
+    for (std::size_t k = 0; k < count; ++k) {
+      Array slopes = Array::uninitialized({states.size(), states.size()});
+      for (std::size_t move = 0; move < slopes.size(); ++move)
+        slopes(move) = effects.coefficients(move * count + k);
+      result_.matrices.push_back(
+          {fmt::format("coefficients({})", names[k]), std::move(slopes), states, {}, states});
     }
   }
 

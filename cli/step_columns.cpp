@@ -70,6 +70,14 @@ std::vector<Column> observation_columns(const Observations& x, const InputFormat
   return columns;
 }
 
+std::vector<Column> covariate_columns(const Observations& x) {
+  if (!x.has_covariates()) return {};
+  std::vector<std::string> names = x.input().covariates;
+  while (names.size() < x.covariates().columns())
+    names.push_back(fmt::format("covariate_{}", names.size()));
+  return observation_columns(x.covariates(), {.columns = std::move(names)});
+}
+
 Sheet step_sheet(const Dataset& data) {
   Sheet sheet{"steps", data.observations.steps()};
   if (shows_sequences(data)) sheet.columns.push_back(sequence_column(data));

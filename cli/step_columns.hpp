@@ -22,6 +22,7 @@ Column state_column(const HMM& model, const Path& states);
 std::vector<Column> probability_columns(const std::vector<std::string>& states,
                                         const Array& probabilities);
 std::vector<Column> observation_columns(const Observations& x, const InputFormat& input);
+std::vector<Column> covariate_columns(const Observations& x);
 
 /// A row for each step, saying which it is: its sequence (if those are shown) and its time.
 Sheet step_sheet(const Dataset& data);

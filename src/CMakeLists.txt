@@ -47,6 +47,7 @@ add_library(markova STATIC
   hmm/bound.cpp
   hmm/checking.cpp
   hmm/classifier.cpp
+  hmm/covariates.cpp
   hmm/durations/ages.cpp
   hmm/durations/checks.cpp
   hmm/durations/form.cpp
@@ -59,6 +60,7 @@ add_library(markova STATIC
   hmm/engine/forgetting.cpp
   hmm/engine/ledger.cpp
   hmm/engine/max_plus_recursion.cpp
+  hmm/engine/move_reader.cpp
   hmm/engine/plan.cpp
   hmm/engine/recursion.cpp
   hmm/engine/scaled_recursion.cpp
@@ -72,6 +74,7 @@ add_library(markova STATIC
   hmm/inference.cpp
   hmm/labels.cpp
   hmm/links.cpp
+  hmm/logit.cpp
   hmm/model.cpp
   hmm/online/filter.cpp
   hmm/online/forecaster.cpp
@@ -86,6 +89,7 @@ add_library(markova STATIC
   hmm/sampling.cpp
   hmm/second_order.cpp
   hmm/segmentation.cpp
+  hmm/step_moves.cpp
   hmm/training/assignment.cpp
   hmm/training/bootstrap.cpp
   hmm/training/chain_update.cpp
@@ -98,6 +102,8 @@ add_library(markova STATIC
   hmm/training/features.cpp
   hmm/training/fit.cpp
   hmm/training/forms.cpp
+  hmm/training/logit_start.cpp
+  hmm/training/logit_update.cpp
   hmm/training/monitor.cpp
   hmm/training/option_checks.cpp
   hmm/training/rearrangements.cpp
@@ -115,6 +121,7 @@ add_library(markova STATIC
   kernels/contraction.cpp
   kernels/densities.cpp
   kernels/elementary.cpp
+  kernels/logit.cpp
   kernels/max_plus.cpp
   kernels/one_step.cpp
   kernels/scaled.cpp

@@ -1,6 +1,7 @@
 add_executable(markova_tests
   checking_test.cpp
   control_test.cpp
+  covariates_test.cpp
   durations_test.cpp
   emission_test.cpp
   engine_test.cpp

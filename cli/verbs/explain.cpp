@@ -33,11 +33,13 @@ std::string product(Numbers... factors) {
 class Worksheet {
  public:
   Worksheet(const HMM& model, const Observations& x)
-      : model_(model),
-        tables_(model.explain(x)),
-        b_(tables_.emissions),
-        a_(model.transitions()),
-        last_(x.steps() - 1) {
+      : model_(model), tables_(model.explain(x)), b_(tables_.emissions), last_(x.steps() - 1) {
+    std::vector<double> covariates(x.has_covariates() ? x.covariates().columns() : 0);
+    for (std::size_t t = 0; t < last_; ++t) {
+      for (std::size_t k = 0; k < covariates.size(); ++k)
+        covariates[k] = x.covariates().value(t, k);
+      a_.push_back(model.transitions_at(covariates));
+    }
     add_forward();
     add_backward();
     add_posteriors();
@@ -73,8 +75,9 @@ class Worksheet {
   /// Forward and Viterbi differ only in how they gather the ways into a state.
   std::string arrival(const Array& table, std::size_t t, std::size_t j, bool best) const {
     if (t == 0) return product(model_.start()(j), b_(0, j));
-    const std::string terms = over_states(
-        best ? ", " : " + ", [&](std::size_t i) { return product(table(t - 1, i), a_(i, j)); });
+    const std::string terms = over_states(best ? ", " : " + ", [&](std::size_t i) {
+      return product(table(t - 1, i), a_[t - 1](i, j));
+    });
     return fmt::format("{}({}) * {}", best ? "max" : "", terms, shown(b_(t, j)));
   }
 
@@ -98,8 +101,9 @@ class Worksheet {
     add_step("beta", beta, last_, [](std::size_t /*state*/) { return std::string(); });
     for (std::size_t t = last_; t-- > 0;) {
       add_step("beta", beta, t, [&](std::size_t i) {
-        return over_states(
-            " + ", [&](std::size_t j) { return product(a_(i, j), b_(t + 1, j), beta(t + 1, j)); });
+        return over_states(" + ", [&](std::size_t j) {
+          return product(a_[t](i, j), b_(t + 1, j), beta(t + 1, j));
+        });
       });
     }
   }
@@ -112,7 +116,7 @@ class Worksheet {
       });
     }
     for (std::size_t t = 0; t < last_; ++t) {
-      a_.for_each([&](std::size_t i, std::size_t j, double move) {
+      a_[t].for_each([&](std::size_t i, std::size_t j, double move) {
         lines_.push_back(
             {"xi", t, i, j, tables_.xi(t, i, j),
              product(tables_.alpha(t, i), move, b_(t + 1, j), tables_.beta(t + 1, j)) + divided});
@@ -128,8 +132,8 @@ class Worksheet {
     }
     for (std::size_t t = 1; t <= last_; ++t) {
       for (std::size_t j = 0; j < states; ++j) {
-        const std::string terms =
-            over_states(", ", [&](std::size_t i) { return shown(delta(t - 1, i) * a_(i, j)); });
+        const std::string terms = over_states(
+            ", ", [&](std::size_t i) { return shown(delta(t - 1, i) * a_[t - 1](i, j)); });
         lines_.push_back(
             {"psi", t, j, {}, state_name(tables_.psi[t * states + j]), "argmax(" + terms + ")"});
       }
@@ -154,7 +158,8 @@ class Worksheet {
   const HMM& model_;
   Explanation tables_;
   const Array& b_;
-  const Table& a_;
+  /// The moves out of each step.
+  std::vector<Table> a_;
   std::size_t last_;
   std::vector<Line> lines_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ahead_argument.hpp"
 #include "data_arguments.hpp"
 #include "markova/series.hpp"
 #include "sequence_names.hpp"
@@ -58,11 +59,13 @@ class HmmForecastVerb final : public InferenceVerb {
     command.count("-n,--steps", options_.steps, "How far ahead (default 1)", 1);
     command.amount("--level", options_.level,
                    "The probability that each interval holds (default 0.95)");
+    ahead_.declare(command);
     declare_threads(command, options_.threads);
   }
 
   void report(const HMM& model, const Dataset& data, const Reporter& reporter) override {
     const Observations& x = data.observations;
+    options_.covariates = ahead_.read(data_arguments().options, data, options_.steps);
     const Forecast forecast = model.forecast(x, options_);
     const std::size_t steps = forecast.steps;
     Sheet sheet{"steps", forecast.running.size()};
@@ -87,6 +90,7 @@ class HmmForecastVerb final : public InferenceVerb {
   }
 
   ForecastOptions options_;
+  AheadArgument ahead_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "ahead_argument.hpp"
 #include "data_arguments.hpp"
 #include "markova/error.hpp"
 #include "markova/series.hpp"
@@ -53,6 +54,9 @@ class DataPicture : public Verb {
     command.list("--show", "NAME,...", shown_, "Show only these of the model's columns");
   }
 
+  /// Adds to the request what only one picture reads.
+  virtual void add_own(const Dataset& /*data*/) {}
+
   PictureRequest request_;
   DataArguments data_;
 
@@ -70,6 +74,7 @@ class DataPicture : public Verb {
 
     request_.add_word("model", to_json(model));
     add_observations(x);
+    add_own(data);
     add_places(data, rows_consumed(transform));
     InputFormat input = x.input().columns.empty() ? model.input() : x.input();
     input.transform = transform;
@@ -87,6 +92,7 @@ class DataPicture : public Verb {
     request_.add_numbers("values", values_of(x));
     request_.add_numbers("boundaries",
                          std::vector<double>(x.boundaries().begin(), x.boundaries().end()));
+    if (x.has_covariates()) request_.add_numbers("covariates", values_of(x.covariates()));
     if (x.is_text()) request_.add_words("vocabulary", x.vocabulary());
   }
 
@@ -158,15 +164,28 @@ class ForecastPicture final : public DataPicture {
     declare_shown_columns(command);
     command.add(Command::Kind::single, "--steps", "N", "How far ahead (default 10)",
                 [this](const std::string& value) {
-                  request_.add_word("steps", fmt::to_string(Command::parse_count(value, 1)));
+                  request_.add_word("steps",
+                                    fmt::to_string(steps_ = Command::parse_count(value, 1)));
                 });
     command.add(Command::Kind::single, "--level", "X",
                 "The probability in the outer interval (default 0.95)",
                 [this](const std::string& value) {
                   request_.add_word("level", fmt::to_string(Command::parse_number(value)));
                 });
+    ahead_.declare(command);
     data_.declare(command);
   }
+
+  void add_own(const Dataset& data) override {
+    const auto rows = ahead_.read(data_.options, data, steps_);
+    if (!rows) return;
+    request_.add_numbers("ahead", values_of(*rows));
+    request_.add_numbers("ahead_boundaries",
+                         std::vector<double>(rows->boundaries().begin(), rows->boundaries().end()));
+  }
+
+  std::size_t steps_ = 10;
+  AheadArgument ahead_;
 };
 
 class TransitionsPicture final : public Verb {

@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "data_arguments.hpp"
+#include "markova/covariates.hpp"
 #include "step_columns.hpp"
 #include "verbs.hpp"
 
@@ -14,20 +17,36 @@ class SampleVerb final : public Verb {
     command.count("-n,--steps", steps_,
                   "Steps in a sequence (default 100); with end probabilities, the most steps", 1);
     declare_sampling(command, options_);
+    command.text("--given", "FILE", given_path_,
+                 "A table of the model's covariates; a step is drawn for each of its rows");
     reporter_.declare(command);
   }
 
   void run() override {
     const HMM model = load_hmm(model_path_);
-    const Sample sample = model.sample(steps_, options_);
-    const Dataset data{.observations = sample.observations.with_input(model.input())};
+    Dataset data;
+    if (!given_path_.empty()) {
+      data = read_covariates(given_path_, {.model = model});
+      tell_notes(data.notes);
+      options_.covariates = data.observations;
+    } else if (model.covariates()) {
+      throw UsageError(
+          "the model's transitions depend on covariates; name a table of them with --given");
+    }
+    const Sample sample = model.sample(steps_ == 0 && given_path_.empty() ? 100 : steps_, options_);
+    // The table's times and groups hold only for a sample that has its shape.
+    if (!std::ranges::equal(sample.observations.boundaries(), data.observations.boundaries()))
+      data = {};
+    data.observations = sample.observations.with_input(model.input());
     Sheet sheet = observed_step_sheet(data);
+    sheet.add(covariate_columns(data.observations));
     sheet.columns.push_back(state_column(model, sample.states));
     reporter_.print(sheet);
   }
 
   std::string model_path_;
-  std::size_t steps_ = 100;
+  std::string given_path_;
+  std::size_t steps_ = 0;
   SampleOptions options_;
   Reporter reporter_;
 };

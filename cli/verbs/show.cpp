@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "chain/sheets.hpp"
+#include "markova/covariates.hpp"
 #include "model_sheets.hpp"
 #include "verbs.hpp"
 
@@ -16,17 +19,27 @@ class ShowVerb final : public Verb {
     model_.declare_encoding(command);
     command.flag("--long-run", long_run_, true,
                  "Instead, each state's share of the time and the mean length of a stay in it");
+    command.list("--at", "VALUE,...", at_, "The model while its covariates stay at these values");
     reporter_.declare(command);
   }
 
   void run() override {
-    const AnyModel model = model_.load();
+    AnyModel model = model_.load();
+    if (!at_.empty()) model = at_covariates(model);
     if (!long_run_) return print_model(model, reporter_);
     if (const auto* hmm = std::get_if<HMM>(&model)) return print_hmm_long_run(*hmm);
     if (const auto* chain = std::get_if<MarkovChain>(&model)) {
       return print_long_run(*chain, reporter_);
     }
     throw UsageError("--long-run is for a hidden Markov model or a Markov chain");
+  }
+
+  HMM at_covariates(const AnyModel& model) const {
+    const auto* hmm = std::get_if<HMM>(&model);
+    if (hmm == nullptr) throw UsageError("--at is for a hidden Markov model with covariates");
+    std::vector<double> values(at_.size());
+    std::ranges::transform(at_, values.begin(), Command::parse_number);
+    return held_at(*hmm, values);
   }
 
   void print_hmm_long_run(const HMM& model) const {
@@ -44,6 +57,7 @@ class ShowVerb final : public Verb {
 
   ModelArgument model_{all_models};
   bool long_run_ = false;
+  std::vector<std::string> at_;
   Reporter reporter_;
 };
 

@@ -8,6 +8,7 @@
 #include "markova/chain.hpp"
 #include "markova/classifier.hpp"
 #include "markova/classifier_fit.hpp"
+#include "markova/covariates.hpp"
 #include "markova/data_feed.hpp"
 #include "markova/data_file.hpp"
 #include "markova/drawing.hpp"

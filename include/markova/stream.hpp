@@ -34,13 +34,21 @@ class Stream {
 
   /// Takes the next observation, and returns filtered(). NaN is a missing value. A bad or
   /// impossible observation is an Error, which leaves the stream as it was.
-  std::span<const double> update(double value) { return update(std::span(&value, 1)); }
-  std::span<const double> update(std::span<const double> row);
-  std::span<const double> update(std::string_view symbol);
+  ///
+  /// A step's `covariates` drive the move out of it. If they are left out or missing, drive() must
+  /// give them before the next step or a forecast.
+  std::span<const double> update(double value, std::span<const double> covariates = {}) {
+    return update(std::span(&value, 1), covariates);
+  }
+  std::span<const double> update(std::span<const double> row,
+                                 std::span<const double> covariates = {});
+  std::span<const double> update(std::string_view symbol, std::span<const double> covariates = {});
   /// The same for one row of `x`.
   std::span<const double> update(const Observations& x, std::size_t row);
   /// A step at which nothing was observed.
-  std::span<const double> skip();
+  std::span<const double> skip(std::span<const double> covariates = {});
+  /// Gives or replaces the covariates of the last step.
+  void drive(std::span<const double> covariates);
   /// update() for each row of one sequence. After an Error, the rows before the bad one are in.
   StreamResults extend(const Observations& x);
 

@@ -14,6 +14,7 @@ from markova._cases import Cases
 from markova._chain import Absorption, CommunicatingClass, MarkovChain
 from markova._classifier import Classifier
 from markova._core import Error, vector_target
+from markova._covariates import Covariates
 from markova._dataset import Dataset, read_data
 from markova._drawing import Picture
 from markova._durations import Durations, FreeDurations, NegativeBinomialDurations, PoissonDurations
@@ -95,6 +96,7 @@ __all__ = [
     "CommunicatingClass",
     "Comparison",
     "Conditional",
+    "Covariates",
     "Dataset",
     "Decoding",
     "Durations",

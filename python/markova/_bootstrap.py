@@ -66,6 +66,7 @@ def bootstrap(
     *,
     replicates: int = 500,
     level: float = 0.95,
+    covariates: Data | None = None,
     labels: Data | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -79,6 +80,7 @@ def bootstrap(
     Args:
         fit: A fit, whose frozen parameters, priors and other controls are then used; or a model.
         x: The data that it was fitted to.
+        covariates: Those that it was fitted with, which every draw keeps.
         labels: Those that it was fitted with.
         progress: Whether a long run shows a bar; if None, on a terminal or in a notebook.
     """
@@ -87,7 +89,7 @@ def bootstrap(
     if isinstance(fit, Fit) and fit._used_labels and labels is None:
         raise Error("this fit used labels, so pass the same labels= to bootstrap")
     model, controls = (fit.model, fit._controls) if isinstance(fit, Fit) else (fit, {})
-    observations, layout = model._read(x, lengths)
+    observations, layout = model._read(x, lengths, covariates)
     settings = controls | {
         "labels": None if labels is None else read_states("labels", labels, x, layout),
         "seed": seed,

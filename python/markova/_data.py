@@ -43,12 +43,59 @@ def read(
     else:
         if lengths is not None and not roles.required:
             roles = replace(roles, cuts=False)
-        observations, layout = read_any(x, columns, roles)
+        if roles.covariates and is_made_of_frames(x):
+            observations, layout = _read_driven(x, columns, roles)
+        else:
+            observations, layout = read_any(x, columns, roles)
     if lengths is not None:
         if isinstance(layout, Listed | Batch) or layout.groups is not None:
             raise Error("lengths= cuts one sequence into many, but this data is already many")
         observations = observations.with_lengths(_as_lengths(lengths))
     return _series.arrange(observations, layout, roles.transform)
+
+
+def is_made_of_frames(x: Data) -> bool:
+    """Whether `x` is a DataFrame, or a list of them."""
+    frames = x if isinstance(x, list | tuple) and x else [x]
+    return all(_pandas.is_series_or_frame(frame) and frame.ndim == 2 for frame in frames)
+
+
+def read_numbers(values: Data) -> Observations:
+    """Rows as they come, none of whose columns has another part to play."""
+    if isinstance(values, list | tuple) and values and is_sequence(values[0]):
+        first = values[0]
+        names = _pandas.column_names(first) if _pandas.is_series_or_frame(first) else []
+        if names and first.ndim == 2:
+            values = [_pandas.select_columns(frame, names) for frame in values]
+        rows = read_many([_without_labels(part) for part in values], (), NO_ROLES)[0]
+    else:
+        names = _pandas.column_names(values) if _pandas.is_series_or_frame(values) else []
+        rows = read_any(_without_labels(values), (), NO_ROLES)[0]
+    return rows.with_columns(names) if names else rows
+
+
+def _without_labels(values: Data) -> Data:
+    if not _pandas.is_series_or_frame(values):
+        return values
+    dtypes = _pandas.dtypes_of(values)
+    if any(dtype.kind in "mM" for dtype in dtypes):
+        raise Error("times must be made numbers first, such as the days since some date")
+    is_mixed = len(set(dtypes)) > 1 and all(dtype.kind in "biuf" for dtype in dtypes)
+    return _pandas.to_array(values.astype(np.float64) if is_mixed else values)
+
+
+def _read_driven(x: Any, columns: Sequence[str], roles: Roles) -> tuple[Observations, Layout]:
+    """DataFrames that have covariates among their columns."""
+    is_one = _pandas.is_series_or_frame(x)
+    parts = [_pandas.split_covariates(frame, columns, roles) for frame in ([x] if is_one else x)]
+    tables, covariates, times = zip(*parts, strict=True)
+    roles = replace(roles, time=roles.time or times[0])
+    observations, layout = read_any(tables[0] if is_one else list(tables), columns, roles)
+    try:
+        rows = read_numbers(covariates[0] if is_one else covariates)
+    except Error as error:
+        raise Error(f"covariates: {error}") from None
+    return observations.with_covariates(rows), layout
 
 
 def looks_unsplit(x: Data, observations: Observations) -> bool:

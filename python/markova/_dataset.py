@@ -50,6 +50,11 @@ class Dataset:
         return None if labels is None else self._cut(labels.values())
 
     @cached_property
+    def covariates(self) -> Data | None:
+        covariates = self._core.observations.covariates()
+        return None if covariates is None else self._cut(covariates.values())
+
+    @cached_property
     def times(self) -> Data | None:
         """As they were written."""
         return self._cut(self._core.times()) if self._core.time_name else None
@@ -105,6 +110,10 @@ class Dataset:
         names = _core.column_names(core.observations)
         values: Any = core.observations.values()
         table.update(zip(names, np.transpose(values) if len(names) > 1 else [values], strict=True))
+        if (covariates := core.observations.covariates()) is not None:
+            by_name = np.asarray(covariates.values()).reshape(covariates.steps, -1).T
+            for name, column in zip(self._input.covariates, by_name, strict=True):
+                table.setdefault(name, column)
         for name, result in results.items():
             is_listed = isinstance(self._layout, Listed)
             rows = np.concatenate(result) if is_listed else np.asarray(result)
@@ -143,18 +152,26 @@ class Dataset:
 
     def _read_as(self, columns: Sequence[str], roles: Roles) -> tuple[Observations, Layout]:
         """Refuses to differ from the model, since other rows would no longer match `times`."""
-        ours, theirs = ([name.lower() for name in names] for names in (self.columns, columns))
-        if len(ours) > 1 and theirs and ours != theirs:
+        driving = self._input.covariates
+        if len(self.columns) > 1 and columns and not _is_alike(self.columns, columns):
             difference = f"has the columns {self.columns}, but the model takes {list(columns)}"
         elif roles.transform not in ("none", self._input.transform):
             difference = f"lacks the model's transform, {roles.transform}"
         elif roles.group and not (self._is_vetted or self.groups) and self._repeats_times:
             difference = f"repeats its times, and lacks the model's group, {roles.group}"
+        elif len(driving) > 1 and roles.covariates and not _is_alike(driving, roles.covariates):
+            difference = (
+                f"has the covariates {driving}, but the model takes {list(roles.covariates)}"
+            )
         elif roles.segment and not self._input.characters:
             difference = "is words, but a segmenter takes characters"
         else:
             return self._core.observations, self._layout
         raise Error(f"this data {difference}; read it with read_data(path, model=model)")
+
+
+def _is_alike(names: Sequence[str], others: Sequence[str]) -> bool:
+    return [name.lower() for name in names] == [name.lower() for name in others]
 
 
 def read_data(
@@ -163,6 +180,7 @@ def read_data(
     model: "HMM | None" = None,
     format: Literal["plain", "sentences", "tagged", "columns", "conllu", "fasta"] | None = None,
     columns: str | Sequence[str] | None = None,
+    covariates: str | Sequence[str] | None = None,
     time: str | None = None,
     group: str | None = None,
     transform: Transform | None = None,
@@ -189,6 +207,7 @@ def read_data(
         model: The model that the data is for. It supplies the columns, the group, the transform
             and whatever else it was fitted with.
         columns: The observed columns, by name in any case, or by number from "1".
+        covariates: Likewise the columns that drive the transitions.
         time: Orders the rows: newest first is reversed, and no order is an error.
         group: Each value of this column is a sequence.
         transform: Differences and returns use up the first row of each sequence.
@@ -221,7 +240,7 @@ def read_data(
         if mark is not None and len((as_word(name, mark) or "").encode()) != 1:
             raise Error(f"{name} is {mark!r}; it must be one ASCII character")
         options[name] = mark
-    for name, names in {"columns": columns, "missing": missing}.items():
+    for name, names in {"columns": columns, "covariates": covariates, "missing": missing}.items():
         options[name] = [names] if isinstance(names, str) else as_names(name, names)
     flags = {
         "segment": segment,

@@ -27,6 +27,7 @@ def fit(
     columns: str | Sequence[str] | None = None,
     group: str | None = None,
     transform: Transform | None = None,
+    covariates: Data | None = None,
     states: int | Iterable[int] | None = None,
     emission: str | Mapping[str, str] | None = None,
     covariance: Covariance | None = None,
@@ -70,6 +71,8 @@ def fit(
         columns: The observed columns of a DataFrame.
         group: Each value of this column or index level is a sequence.
         transform: Model this in place of the numbers.
+        covariates: Numbers that drive the transitions, as names of a DataFrame's columns or as
+            values in the form of `x`. Those of step t drive the move from t to t + 1.
         states: Search for the best model with this many states, or choose among several numbers,
             such as `range(1, 7)`. States come out in order of their mean (for symbols, of their
             probability of the first symbol, highest first).
@@ -154,6 +157,7 @@ class FitRequest:
             columns=given.columns,
             group=given.group,
             transform=given.transform,
+            covariates=getattr(given, "covariates", None),
         )
         if given.init is None and given.emission is None and self.data.holds_categories:
             given.emission = "categorical"

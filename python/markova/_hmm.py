@@ -2,12 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Literal, overload
+from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
 
 from markova import _core, _data, _pandas, _results, _series
 from markova._core import Error, Observations
+from markova._covariates import (
+    Covariates,
+    as_values,
+    count_of,
+    raw_covariates,
+    read_ahead,
+    read_with_covariates,
+)
 from markova._durations import Durations, raw_durations, wrap_durations
 from markova._emission import Emission, wrap_emission
 from markova._forecast import split_forecast
@@ -35,6 +43,9 @@ class HMM:
     the form of the data, and None or NaN where the state is open. Or it is a dict of states by
     position; for pandas data, a dict or Series of them by index or by time.
 
+    `covariates=` is for a model that has them: values in the form of the data, or names of a
+    DataFrame's columns. If it is None, the columns that the model remembers are taken.
+
     Args:
         start: The probability of starting in each state.
         transitions: N x N, dense or sparse; row i holds the probabilities of moving from state i.
@@ -51,6 +62,7 @@ class HMM:
             N + N * N rows: row j is for a sequence that began in j, and row N + i * N + j for one
             that came to j from i.
         durations: How long a stay in each state lasts, for a semi-Markov model.
+        covariates: How covariates change the transitions, which are then those at their centre.
     """
 
     __slots__ = ("__weakref__", "_columns", "_core", "_emission", "_roles", "_states")
@@ -70,6 +82,7 @@ class HMM:
         characters: bool = False,
         order: int = 1,
         durations: Durations | None = None,
+        covariates: Covariates | None = None,
     ) -> None:
         start, transitions, end, emission, names, observed = in_state_order(
             start, transitions, end, emission, states, columns, order
@@ -89,6 +102,7 @@ class HMM:
             ),
             order,
             raw_durations(durations, names, emission.states),
+            raw_covariates(covariates),
         )
         self._hold(core)
 
@@ -131,6 +145,19 @@ class HMM:
         return wrap_durations(self._core.durations)
 
     @property
+    def covariates(self) -> Covariates | None:
+        effects = self._core.covariates
+        return None if effects is None else Covariates(*effects)
+
+    def transitions_at(self, covariates: Any) -> Matrix:
+        """The transitions out of a step with these covariates: a number, a row or a dict."""
+        return for_user(self._core.transitions_at(as_values(covariates, self._roles.covariates)))
+
+    def at(self, covariates: Any) -> "HMM":
+        """The model without covariates that this one is while they stay at these values."""
+        return wrap_model(self._core.held_at(as_values(covariates, self._roles.covariates)))
+
+    @property
     def emission(self) -> Emission:
         return self._emission
 
@@ -171,6 +198,7 @@ class HMM:
         lengths: Lengths | None = None,
         *,
         per_sequence: Literal[False] = False,
+        covariates: Data | None = None,
         known: Data | None = None,
         threads: int | None = None,
     ) -> float: ...
@@ -182,6 +210,7 @@ class HMM:
         lengths: Lengths | None = None,
         *,
         per_sequence: Literal[True],
+        covariates: Data | None = None,
         known: Data | None = None,
         threads: int | None = None,
     ) -> PerSequence: ...
@@ -192,11 +221,12 @@ class HMM:
         lengths: Lengths | None = None,
         *,
         per_sequence: bool = False,
+        covariates: Data | None = None,
         known: Data | None = None,
         threads: int | None = None,
     ) -> float | PerSequence:
         """log P(x), summed over the sequences or for each; -inf if the model cannot produce it."""
-        observations, layout = self._read(x, lengths)
+        observations, layout = self._read(x, lengths, covariates)
         states = None if known is None else read_known(known, x, observations, layout)
         if not per_sequence:
             return self._core.score(observations, threads, states)
@@ -209,6 +239,7 @@ class HMM:
         lengths: Lengths | None = None,
         *,
         method: Literal["viterbi", "posterior"] = "viterbi",
+        covariates: Data | None = None,
         known: Data | None = None,
         threads: int | None = None,
     ) -> Decoding:
@@ -216,7 +247,7 @@ class HMM:
 
         Ties go to the lowest state.
         """
-        observations, layout = self._read(x, lengths)
+        observations, layout = self._read(x, lengths, covariates)
         chosen = as_choice("method", method, _core.DecodeMethod)
         states = None if known is None else read_known(known, x, observations, layout)
         found = self._core.decode(observations, chosen, threads, states)
@@ -228,11 +259,12 @@ class HMM:
         count: int,
         *,
         lengths: Lengths | None = None,
+        covariates: Data | None = None,
         known: Data | None = None,
         threads: int | None = None,
     ) -> PerSequence:
         """The `count` most probable paths, best first, as `Paths`; fewer if there are no more."""
-        observations, layout = self._read(x, lengths)
+        observations, layout = self._read(x, lengths, covariates)
         states = None if known is None else read_known(known, x, observations, layout)
         found = self._core.best_paths(observations, count, threads, states)
         return _results.paths_by_sequence(found, self._states, observations, layout, lengths)
@@ -243,12 +275,13 @@ class HMM:
         count: int = 1,
         *,
         lengths: Lengths | None = None,
+        covariates: Data | None = None,
         known: Data | None = None,
         seed: int = 0,
         threads: int | None = None,
     ) -> PerSequence:
         """`count` independent draws from P(path | x), as `Paths`."""
-        observations, layout = self._read(x, lengths)
+        observations, layout = self._read(x, lengths, covariates)
         states = None if known is None else read_known(known, x, observations, layout)
         found = self._core.sample_paths(observations, count, seed, threads, states)
         return _results.paths_by_sequence(found, self._states, observations, layout, lengths)
@@ -259,15 +292,21 @@ class HMM:
         steps: int = 1,
         *,
         lengths: Lengths | None = None,
+        covariates: Data | None = None,
+        ahead: Data | None = None,
         level: float = 0.95,
         threads: int | None = None,
     ) -> PerSequence:
         """A `Forecast` of the states and observations after `x`, taking it as still running.
 
-        `level` is the probability that each interval holds.
+        `level` is the probability that each interval holds. `ahead` has the covariates of the steps
+        ahead, for all sequences or for each; those of the last step may be left out.
         """
-        observations, layout = self._read(x, lengths)
-        fields = _core.forecast(self._core, observations, steps, as_real("level", level), threads)
+        observations, layout = self._read(x, lengths, covariates)
+        rows, _ = read_ahead(ahead, self._roles, count_of(self._core), layout.groups)
+        fields = _core.forecast(
+            self._core, observations, steps, as_real("level", level), threads, rows
+        )
         as_pandas = _pandas.is_series_or_frame(x[0] if isinstance(x, list) else x)
         each = split_forecast(self, fields, steps, level, as_pandas=as_pandas)
         return by_sequence(each, layout, lengths)
@@ -288,61 +327,73 @@ class HMM:
         x: Data,
         lengths: Lengths | None = None,
         *,
+        covariates: Data | None = None,
         known: Data | None = None,
         threads: int | None = None,
     ) -> PerStep:
         """T x N: P(state at t | the whole sequence)."""
-        return self._tabulate(self._core.posterior, x, lengths, known, threads)
+        return self._tabulate(self._core.posterior, x, lengths, covariates, known, threads)
 
     def filter(
         self,
         x: Data,
         lengths: Lengths | None = None,
         *,
+        covariates: Data | None = None,
         known: Data | None = None,
         threads: int | None = None,
     ) -> PerStep:
         """T x N: P(state at t | x_0..x_t), taking the sequence as still running."""
-        return self._tabulate(self._core.filter, x, lengths, known, threads)
+        return self._tabulate(self._core.filter, x, lengths, covariates, known, threads)
 
     def forward(
         self,
         x: Data,
         lengths: Lengths | None = None,
         *,
+        covariates: Data | None = None,
         known: Data | None = None,
         threads: int | None = None,
     ) -> PerStep:
         """T x N: log alpha, where alpha(t, i) = P(x_0..x_t, state i at t)."""
-        return self._tabulate(self._core.forward, x, lengths, known, threads)
+        return self._tabulate(self._core.forward, x, lengths, covariates, known, threads)
 
     def backward(
         self,
         x: Data,
         lengths: Lengths | None = None,
         *,
+        covariates: Data | None = None,
         known: Data | None = None,
         threads: int | None = None,
     ) -> PerStep:
         """T x N: log beta, where beta(t, i) = P(x_t+1..x_T-1 | state i at t)."""
-        return self._tabulate(self._core.backward, x, lengths, known, threads)
+        return self._tabulate(self._core.backward, x, lengths, covariates, known, threads)
 
     def expected_transitions(
         self,
         x: Data,
         lengths: Lengths | None = None,
         *,
+        covariates: Data | None = None,
         known: Data | None = None,
         threads: int | None = None,
     ) -> Matrix:
         """N x N: the expected moves from i to j, over all sequences. Sparse if the model is."""
-        observations, layout = self._read(x, lengths)
+        observations, layout = self._read(x, lengths, covariates)
         states = None if known is None else read_known(known, x, observations, layout)
         return for_user(self._core.expected_transitions(observations, threads, states))
 
-    def joint(self, x: Data, states: Data, lengths: Lengths | None = None) -> float:
+    def joint(
+        self,
+        x: Data,
+        states: Data,
+        lengths: Lengths | None = None,
+        *,
+        covariates: Data | None = None,
+    ) -> float:
         """log P(x, states), where `states` has a state's name or index for each step."""
-        observations, layout = self._read(x, lengths)
+        observations, layout = self._read(x, lengths, covariates)
         return self._core.joint(observations, read_states("states", states, x, layout))
 
     def stationary_distribution(self) -> Floats:
@@ -366,6 +417,7 @@ class HMM:
         x: Data,
         lengths: Lengths | None = None,
         *,
+        covariates: Data | None = None,
         kind: Literal["forecast", "ordinary"] = "forecast",
         threads: int | None = None,
     ) -> PerStep:
@@ -374,41 +426,64 @@ class HMM:
         A "forecast" residual is of a step given those before it, and an "ordinary" one given all
         the others. Each column is taken alone, and a count at the middle of its step.
         """
-        observations, layout = self._read(x, lengths)
+        observations, layout = self._read(x, lengths, covariates)
         chosen = as_choice("kind", kind, _core.ResidualKind)
         table = self._core.residuals(observations, chosen, threads)
         return _results.residuals_of(table, observations, layout)
 
-    def explain(self, x: Data, lengths: Lengths | None = None) -> Explanation:
+    def explain(
+        self, x: Data, lengths: Lengths | None = None, *, covariates: Data | None = None
+    ) -> Explanation:
         """The alpha, beta, gamma, xi, delta and psi tables of one short sequence."""
-        observations, layout = self._read(x, lengths)
+        observations, layout = self._read(x, lengths, covariates)
         fields = self._core.explain(observations)
         return _results.explanation_of(fields, self._states, observations, layout)
 
-    def enumerate_paths(self, x: Data, lengths: Lengths | None = None) -> Enumeration:
+    def enumerate_paths(
+        self, x: Data, lengths: Lengths | None = None, *, covariates: Data | None = None
+    ) -> Enumeration:
         """Every path of one sequence with its joint probability; at most a million of them."""
-        observations, layout = self._read(x, lengths)
+        observations, layout = self._read(x, lengths, covariates)
         return _results.enumeration_of(
             self._core.enumerate_paths(observations), observations, layout
         )
 
-    def sample(self, steps: int, *, seed: int = 0, sequences: int | None = None) -> Sample:
+    def sample(
+        self,
+        steps: int | None = None,
+        *,
+        covariates: Data | None = None,
+        seed: int = 0,
+        sequences: int | None = None,
+    ) -> Sample:
         """Draws a sequence of `steps` steps, or a list of `sequences` of them.
 
         A model with end probabilities may stop sooner. One with a transform gives levels, which its
         methods can take: for returns or differences, one more than the steps, starting at 1 or 0.
+
+        `covariates` have a row for each step, for all sequences or for each, and then give `steps`.
         """
-        observations, states = self._core.sample(steps, seed, 1 if sequences is None else sequences)
+        rows, is_many = read_ahead(covariates, self._roles, count_of(self._core))
+        observations, states = self._core.sample(
+            0 if steps is None and rows is not None else steps,
+            seed,
+            1 if sequences is None else sequences,
+            rows,
+        )
         return _results.sample_of(
-            observations, states, self._roles.transform, many=sequences is not None
+            observations, states, self._roles.transform, many=is_many or sequences is not None
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the JSON model file atomically."""
         self._core.save(path)
 
-    def _read(self, x: Data, lengths: Lengths | None) -> tuple[Observations, Layout]:
-        observations, layout = _data.read(x, lengths, self._columns, self._roles)
+    def _read(
+        self, x: Data, lengths: Lengths | None, covariates: Data | None = None
+    ) -> tuple[Observations, Layout]:
+        observations, layout = read_with_covariates(
+            x, lengths, self._columns, self._roles, covariates
+        )
         if _data.looks_unsplit(x, observations):
             symbols = getattr(self._emission, "symbols", ())
             if set(symbols).isdisjoint(x):
@@ -420,10 +495,11 @@ class HMM:
         run: Callable[[Observations, int | None, Observations | None], Floats],
         x: Data,
         lengths: Lengths | None,
+        covariates: Data | None,
         known: Data | None,
         threads: int | None,
     ) -> PerStep:
-        observations, layout = self._read(x, lengths)
+        observations, layout = self._read(x, lengths, covariates)
         states = None if known is None else read_known(known, x, observations, layout)
         return layout.arrange(run(observations, threads, states), self._states)
 

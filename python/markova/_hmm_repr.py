@@ -22,6 +22,8 @@ def constructor_call(model: "HMM") -> str:
         fields["order"] = str(model.order)
     if model.durations is not None:
         fields["durations"] = repr(model.durations)
+    if model.covariates is not None:
+        fields["covariates"] = repr(model.covariates)
     if model.columns:
         fields["columns"] = describe(model.columns)
     fields |= {n: repr(v) for n in ("time", "group", "transform") if (v := getattr(model, n))}

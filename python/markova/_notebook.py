@@ -75,6 +75,15 @@ def _model(model: HMM) -> Sheets:
     )
     order = "" if model.order == 1 else f" of order {model.order}"
     yield Sheet(f"HMM{order} with {counted(len(names), 'state')}", header, rows, _shape(table)[0])
+    if effects := model.covariates:
+        for k, centre in enumerate(effects.centre):
+            name = effects.names[k] if effects.names else f"covariate {k}"
+            slopes = (
+                [state, *row]
+                for state, row in zip(names, effects.coefficients[..., k], strict=True)
+            )
+            caption = f"coefficients of {name}; the transitions are those at {centre:.6g}"
+            yield Sheet(caption, ["state", *header[-len(names) :]], slopes, len(names))
     if durations := model._core.durations:
         family, arrays = durations
         sizes = [arrays["sizes"]] if "sizes" in arrays else []

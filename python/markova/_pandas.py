@@ -49,6 +49,23 @@ def find_column(frame: Any, name: str) -> str | None:
     return find_name(frame.columns.tolist(), name)
 
 
+def split_covariates(frame: Any, columns: Sequence[str], roles: Roles) -> tuple[Any, Any, str]:
+    """The frame without the columns that are only covariates, those, and one that is the time."""
+    names = frame.columns.tolist()
+    for name in roles.covariates:
+        if find_name(names, name) is None:
+            raise Error(f"the DataFrame has no column {name!r} for a covariate: it has {names}")
+    covariates = select_columns(frame, roles.covariates)
+    kept = {find_name(names, name) for name in (*columns, roles.time, roles.group)}
+    spare = [name for name in covariates.columns if name not in kept]
+    # A year that drives the moves still orders the rows.
+    time = "" if roles.time else next((name for name in spare if _holds_times(frame[name])), "")
+    rest = frame.drop(columns=[name for name in spare if name != time])
+    if rest.shape[1] == 0:
+        raise Error("every column is a covariate, so none is left to observe")
+    return rest, covariates, "" if columns else time
+
+
 def separate(x: Any, columns: Sequence[str], roles: Roles) -> tuple[Any, Indexed]:
     """The observed columns, and a layout that knows the group and the time of each row."""
     time, group = _find_key(x, "time", roles), _find_key(x, "group", roles)

@@ -14,12 +14,13 @@ Transform: TypeAlias = Literal["none", "log", "difference", "log-return"]
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns that order and group the rows, and what is done to the numbers."""
+    """The columns that order, group or drive the rows, and what is done to the numbers."""
 
     time: str = ""
     group: str = ""
     transform: str = "none"
     segment: bool = False
+    covariates: tuple[str, ...] = ()
     # Whether the data must have those columns. It need not have the ones that a model remembers.
     required: bool = False
     # Whether the group cuts the rows. It does not where lengths or a list have done so.
@@ -31,8 +32,8 @@ NO_ROLES = Roles()
 
 def roles_of(holder: _core.HMM | Observations) -> Roles:
     taken = _core.input_of(holder)
-    fields = (taken.time, taken.group, taken.transform, taken.segment)
-    return NO_ROLES if fields == ("", "", "none", False) else Roles(*fields)
+    fields = (taken.time, taken.group, taken.transform, taken.segment, tuple(taken.covariates))
+    return NO_ROLES if fields == ("", "", "none", False, ()) else Roles(*fields)
 
 
 def input_format(

@@ -23,8 +23,7 @@ def read_states(name: str, states: Data, x: Data, layout: Layout) -> Observation
     if isinstance(states, Observations):
         return states
     try:
-        if not _is_like_results(states, form_of(layout)):
-            states = _beside_rows(states, x, rows_of(layout))
+        states = beside_steps(states, x, layout)
         if _is_many(states):
             return layout.align(_data.read_many(list(states), (), NO_ROLES)[0])
         if isinstance(form_of(layout), Batch | Listed) and getattr(states, "ndim", 0) == 2:
@@ -32,6 +31,12 @@ def read_states(name: str, states: Data, x: Data, layout: Layout) -> Observation
         return layout.align(_data.read_any(states, (), NO_ROLES)[0])
     except Error as error:
         raise Error(f"{name}: {error}") from None
+
+
+def beside_steps(values: Data, x: Data, layout: Layout) -> Data:
+    """Values for each step, in an order that `layout.align` takes."""
+    is_in_order = _is_like_results(values, form_of(layout))
+    return values if is_in_order else _beside_rows(values, x, rows_of(layout))
 
 
 def read_known(known: Data, x: Data, observations: Observations, layout: Layout) -> Observations:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from markova import _core, _data, _pandas
+from markova import _core, _pandas
 from markova._core import Error
+from markova._covariates import as_values, count_of, read_ahead, read_with_covariates
 from markova._dataset import Dataset
 from markova._forecast import Forecast, split_forecast
 from markova._layout import STACKED, Indexed, Layout, Listed, SequenceLayout, rows_of, split_layout
@@ -50,7 +51,7 @@ class Stream:
         self._lag, self._decodes = int(lag), bool(decode)
         self._forget_keys()
 
-    def update(self, x: Any) -> Floats:
+    def update(self, x: Any, covariates: Any = None) -> Floats:
         """Takes one observation, and returns `filtered`.
 
         `x` is a number, a symbol, a row of numbers, or a dict or Series that has the model's
@@ -59,18 +60,30 @@ class Stream:
 
         The model's transform is applied. A difference or a return makes no step of the first
         observation, for which the result is the start probabilities.
+
+        The step's `covariates`, or those among the columns of `x`, drive the move out of it. If
+        they are left out or missing, `drive` must give them before the next step or a forecast.
         """
-        if not self._core.update(x):
-            self._update_row(x)
+        if covariates is None:
+            if not self._core.update(x):
+                self._update_row(x, [])
+        else:
+            values = as_values(covariates, self._model._roles.covariates)
+            if not self._core.update_driven(x, values):
+                self._update_row(x, values)
         return self._out.copy()
 
-    def extend(self, x: Data) -> StreamResults:
+    def drive(self, covariates: Any) -> None:
+        """Gives or replaces the covariates of the last step."""
+        self._core.drive(as_values(covariates, self._model._roles.covariates))
+
+    def extend(self, x: Data, covariates: Data | None = None) -> StreamResults:
         """`update` for each step of a sequence, oldest first, but faster.
 
         After an error, `steps` says how many are in.
         """
         roles = replace(self._model._roles, transform="none")
-        rows, layout = _data.read(x, None, self._model._columns, roles)
+        rows, layout = read_with_covariates(x, None, self._model._columns, roles, covariates)
         if layout is STACKED and not isinstance(x, Dataset):
             return StreamResults(*self._core.extend(rows))
         group, times = _keys_of(x, rows.steps, layout)
@@ -139,27 +152,34 @@ class Stream:
         """The states after all that were settled, on the path that is now the most probable."""
         return self._core.pending()
 
-    def forecast(self, steps: int = 1, *, level: float = 0.95) -> Forecast:
+    def forecast(
+        self, steps: int = 1, *, ahead: Data | None = None, level: float = 0.95
+    ) -> Forecast:
         """As `HMM.forecast`, after the steps so far."""
-        fields = self._core.forecast(steps, as_real("level", level))
+        rows, _ = read_ahead(ahead, self._model._roles, count_of(self._model._core))
+        fields = self._core.forecast(steps, as_real("level", level), rows)
         return split_forecast(self._model, fields, steps, level, as_pandas=False)[0]
 
     def _forget_keys(self) -> None:
         self._position = Position(self._model._roles, self._model._columns)
         self._backlog = Backlog()
 
-    def _update_row(self, x: Any) -> None:
+    def _update_row(self, x: Any, covariates: list[float]) -> None:
         if self._model._columns and set(self._model._columns) <= set(getattr(x, "_fields", ())):
             x = x._asdict()  # A row of itertuples().
         values = self._values_of(x)
+        names = self._model._roles.covariates
+        is_named = isinstance(x, Mapping) or _pandas.is_series_or_frame(x)
+        if not covariates and is_named and any(name in x for name in names):
+            covariates = as_values(x, names)
         row = _core.read_values(values, len(values))
         if not (len(x) > len(values) if isinstance(x, Mapping) else _pandas.is_series_or_frame(x)):
-            self._core.update_row(row)
+            self._core.update_row(row, covariates)
             return
         spare = self._position.spare_of(x)
         group, time = self._position.keys_of(x, spare)
         self._position.check(group, time, spare)
-        self._core.update_row(row)
+        self._core.update_row(row, covariates)
         self._position.advance(group, [time], spare)
 
     def _spare_at_ends(self, x: Data, steps: int, layout: Layout) -> list[dict[Any, Any]]:

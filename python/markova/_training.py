@@ -1,14 +1,15 @@
 """The data of a fit, with its labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from markova import _core, _data, _pandas, _series
 from markova._core import Error, Observations
+from markova._covariates import read_with_covariates
 from markova._dataset import Dataset
 from markova._layout import Layout
 from markova._parameters import as_names
-from markova._series import NO_ROLES, Roles
+from markova._series import NO_ROLES
 from markova._states import read_states
 from markova._types import Data, Lengths
 
@@ -38,6 +39,7 @@ def read_training(
     columns: str | Sequence[str] | None,
     group: str | None,
     transform: str | None,
+    covariates: Data | None = None,
 ) -> Training:
     """The data of a fit, marked with all that the model is to remember about reading it."""
     chosen = [columns] if isinstance(columns, str) else as_names("columns", columns)
@@ -46,14 +48,20 @@ def read_training(
         asked = _series.input_format(chosen, time=time, group=group, transform=transform)
         _refuse_table_options(x, names_columns=bool(chosen or time or group))
         given = roles.transform if transform is None else asked.transform
-        roles = Roles(time or roles.time, group or roles.group, given, required=bool(time or group))
+        roles = replace(
+            roles,
+            time=time or roles.time,
+            group=group or roles.group,
+            transform=given,
+            required=bool(time or group),
+        )
     label_column = ""
     if isinstance(labels, str) and _pandas.is_series_or_frame(x) and x.ndim == 2:
         labels = _pandas.select_columns(x, [labels]).iloc[:, 0]
         x, label_column = x.drop(columns=labels.name), str(labels.name)
 
-    observations, layout = _data.read(
-        x, lengths, chosen or ([] if init is None else init.columns), roles
+    observations, layout = read_with_covariates(
+        x, lengths, chosen or ([] if init is None else init.columns), roles, covariates
     )
     states = None if labels is None else read_states("labels", labels, x, layout)
     if isinstance(x, Dataset):

@@ -50,6 +50,7 @@ void bind_input_format(nb::module_& module) {
   nb::class_<InputFormat>(module, "InputFormat")
       .def("__init__", &construct_input)
       .def_ro("columns", &InputFormat::columns)
+      .def_ro("covariates", &InputFormat::covariates)
       .def_ro("characters", &InputFormat::characters)
       .def_ro("time", &InputFormat::time)
       .def_ro("group", &InputFormat::group)
@@ -92,6 +93,7 @@ Dataset read_data_file(const std::filesystem::path& path, const nb::dict& given)
   take("model", options.model);
   take_named("format", options.format, format_named);
   take("columns", options.columns);
+  take("covariates", options.covariates);
   take("time", options.time);
   take("keep_order", options.keep_order);
   take("group", options.group);

@@ -9,6 +9,7 @@
 #include "arguments.hpp"
 #include "bindings.hpp"
 #include "durations.hpp"
+#include "markova/covariates.hpp"
 #include "markova/hmm.hpp"
 #include "parameters.hpp"
 #include "to_numpy.hpp"
@@ -22,11 +23,15 @@ using KnownStates = std::optional<Observations>;
 
 void construct(HMM* self, nb::handle start, nb::handle transitions, const Emission& emission,
                std::vector<std::string> states, nb::handle end, const InputFormat& input,
-               nb::handle order, nb::handle durations) {
+               nb::handle order, nb::handle durations, nb::handle covariates) {
   HMMOptions options{.states = std::move(states),
                      .input = input,
                      .order = whole_number(order, "order"),
                      .durations = durations_from_python(durations)};
+  if (!covariates.is_none()) {
+    options.covariates = {array_from_python(covariates[0]), array_from_python(covariates[1])};
+    options.input.covariates = nb::cast<std::vector<std::string>>(covariates[2]);
+  }
   if (!end.is_none()) options.end = array_from_python(end);
   new (self)
       HMM(array_from_python(start), table_from_python(transitions), emission, std::move(options));
@@ -35,6 +40,13 @@ void construct(HMM* self, nb::handle start, nb::handle transitions, const Emissi
 nb::object end_of(Self self) {
   const std::optional<Array>& end = self.p->end();
   return end ? view_of(*end, self.h) : nb::object(nb::none());
+}
+
+nb::object covariates_of(Self self) {
+  const std::optional<Covariates>& effects = self.p->covariates();
+  if (!effects) return nb::none();
+  return nb::make_tuple(view_of(effects->coefficients, self.h), view_of(effects->centre, self.h),
+                        self.p->input().covariates);
 }
 
 nb::object result_to_python(double value) { return nb::float_(value); }
@@ -125,10 +137,12 @@ nb::dict enumerate_paths(const HMM& model, const Observations& x) {
   return fields;
 }
 
-nb::tuple sample(const HMM& model, nb::handle steps, nb::handle seed, nb::handle sequences) {
+nb::tuple sample(const HMM& model, nb::handle steps, nb::handle seed, nb::handle sequences,
+                 std::optional<Observations> covariates) {
   const std::size_t length = whole_number(steps, "steps");
   const SampleOptions options{.seed = whole_number(seed, "seed"),
-                              .sequences = whole_number(sequences, "sequences")};
+                              .sequences = whole_number(sequences, "sequences"),
+                              .covariates = std::move(covariates)};
   Sample drawn = without_gil([&] { return model.sample(length, options); });
   return nb::make_tuple(std::move(drawn.observations), to_numpy(std::move(drawn.states)));
 }
@@ -148,7 +162,8 @@ void bind_hmm(nb::module_& module) {
 
   nb::class_<HMM> hmm(module, "HMM");
   hmm.def("__init__", &construct, "start"_a, "transitions"_a, "emission"_a, "states"_a,
-          "end"_a.none(), "input"_a, "order"_a.none(), "durations"_a.none())
+          "end"_a.none(), "input"_a, "order"_a.none(), "durations"_a.none(),
+          "covariates"_a.none() = nb::none())
       .def_prop_ro("state_count", &HMM::state_count)
       .def_prop_ro("states", &HMM::states)
       .def_prop_ro("order", &HMM::order)
@@ -156,6 +171,15 @@ void bind_hmm(nb::module_& module) {
       .def_prop_ro("transitions", [](Self self) { return view_of(self.p->transitions(), self.h); })
       .def_prop_ro("end", &end_of)
       .def_prop_ro("durations", [](Self self) { return view_of(self.p->durations(), self.h); })
+      .def_prop_ro("covariates", &covariates_of)
+      .def("transitions_at",
+           [](const HMM& model, const std::vector<double>& covariates) {
+             return table_to_python(model.transitions_at(covariates));
+           })
+      .def("held_at",
+           [](const HMM& model, const std::vector<double>& covariates) {
+             return held_at(model, covariates);
+           })
       .def_prop_ro("emission", [](const HMM& model) { return model.emission(); })
       .def_prop_ro("columns", [](const HMM& model) { return model.input().columns; })
       .def_prop_ro("characters", [](const HMM& model) { return model.input().characters; })
@@ -177,7 +201,8 @@ void bind_hmm(nb::module_& module) {
           "longest"_a.none())
       .def("explain", &explain)
       .def("enumerate_paths", &enumerate_paths)
-      .def("sample", &sample, "steps"_a.none(), "seed"_a.none(), "sequences"_a)
+      .def("sample", &sample, "steps"_a.none(), "seed"_a.none(), "sequences"_a,
+           "covariates"_a.none() = nb::none())
       .def("save", &HMM::save, releases_gil);
   def_run<&HMM::score>(hmm, "score");
   def_run<&HMM::score_per_sequence>(hmm, "score_per_sequence");

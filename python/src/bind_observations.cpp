@@ -49,6 +49,11 @@ void bind_observations(nb::module_& module) {
            })
       .def("columns", [](const Observations& x) { return x.input().columns; })
       .def("with_lengths", &with_lengths)
+      .def("with_covariates", &Observations::with_covariates)
+      .def("covariates",
+           [](const Observations& x) {
+             return x.has_covariates() ? std::optional(x.covariates()) : std::nullopt;
+           })
       .def("with_columns", [](const Observations& x, std::vector<std::string> names) {
         return x.with_input({.columns = std::move(names)});
       });

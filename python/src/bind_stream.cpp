@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -7,6 +8,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
+#include <optional>
 #include <utility>
 
 #include "arguments.hpp"
@@ -34,28 +37,31 @@ class PythonStream {
       : stream(model.stream(options)), model_(model), out_(std::move(out)) {}
 
   /// False for any but the most usual types.
-  bool update(nb::handle x) {
+  bool update(nb::handle x, std::span<const double> covariates) {
     std::string_view word;
     Row<const double> row;
     const bool is_number = PyFloat_Check(x.ptr()) || PyLong_Check(x.ptr());
     if (double value = 0; nb::try_cast(x, value, is_number)) {
-      update_numbers({&value, 1});
+      update_numbers({&value, 1}, covariates);
     } else if (x.is_none()) {
-      update_numbers(std::vector(model_.emission().dimensions(), std::nan("")));
+      update_numbers(std::vector(model_.emission().dimensions(), std::nan("")), covariates);
     } else if (nb::try_cast(x, word)) {
-      show(stream.update(word));
+      show(stream.update(word, covariates));
     } else if (std::string_view(Py_TYPE(x.ptr())->tp_name) == "numpy.ndarray" &&
                nb::try_cast(x, row, false)) {
-      update_numbers({row.data(), row.size()});
+      update_numbers({row.data(), row.size()}, covariates);
     } else {
       return false;
     }
     return true;
   }
 
-  void update_row(const Observations& x) {
-    if (x.is_text()) return show(stream.update(x, 0));
-    update_numbers(numbers_of(x, 0));
+  void update_row(const Observations& x, const std::vector<double>& covariates) {
+    if (!x.is_text()) return update_numbers(numbers_of(x, 0), covariates);
+    const double code = x.value(0);
+    show(std::isnan(code)
+             ? stream.skip(covariates)
+             : stream.update(x.vocabulary()[static_cast<std::size_t>(code)], covariates));
   }
 
   StreamResults extend(const Observations& x) {
@@ -68,7 +74,12 @@ class PythonStream {
         rows.push_back(x.value(row, column));
     }
     const std::size_t before = stream.steps();
-    const Observations steps = steps_from(rows, x.columns());
+    Observations steps = steps_from(rows, x.columns());
+    if (x.has_covariates()) {
+      RowOrder last{std::vector<std::size_t>(steps.steps()), {steps.steps()}};
+      std::iota(last.rows.begin(), last.rows.end(), x.steps() - steps.steps());
+      steps = steps.with_covariates(take_rows(x.covariates(), last));
+    }
     try {
       StreamResults results = stream.extend(steps);
       remember(std::span(rows).last(x.columns()));
@@ -99,11 +110,12 @@ class PythonStream {
 
   bool transforms() const { return model_.input().transform != Transform::none; }
 
-  void update_numbers(std::span<const double> row) {
+  void update_numbers(std::span<const double> row, std::span<const double> covariates) {
     if (!transforms() || row.size() != model_.emission().dimensions())
-      return show(stream.update(row));
+      return show(stream.update(row, covariates));
     const Observations step = steps_from(row, row.size());
-    show(step.steps() == 0 ? model_.start().values() : stream.update(step, 0));
+    show(step.steps() == 0 ? model_.start().values()
+                           : stream.update(numbers_of(step, 0), covariates));
     remember(row);
   }
 
@@ -147,8 +159,12 @@ nb::tuple stream_results(StreamResults results) {
                         to_numpy(std::move(results.smoothed)), to_numpy(std::move(results.states)));
 }
 
-ForecastOptions forecast_options(nb::handle steps, double level, nb::handle threads) {
-  return {.steps = whole_number(steps, "steps"), .level = level, .threads = thread_count(threads)};
+ForecastOptions forecast_options(nb::handle steps, double level, nb::handle threads,
+                                 std::optional<Observations> ahead) {
+  return {.steps = whole_number(steps, "steps"),
+          .level = level,
+          .threads = thread_count(threads),
+          .covariates = std::move(ahead)};
 }
 
 /// Only the arrays that the family has.
@@ -165,8 +181,8 @@ nb::dict forecast_fields(Forecast forecast) {
 }
 
 nb::dict forecast_after(const HMM& model, const Observations& x, nb::handle steps, double level,
-                        nb::handle threads) {
-  const ForecastOptions options = forecast_options(steps, level, threads);
+                        nb::handle threads, std::optional<Observations> ahead) {
+  const ForecastOptions options = forecast_options(steps, level, threads, std::move(ahead));
   return forecast_fields(without_gil([&] { return model.forecast(x, options); }));
 }
 
@@ -176,7 +192,17 @@ void bind_stream(nb::module_& module) {
   nb::class_<PythonStream>(module, "Stream")
       .def("__init__", &construct_stream, "model"_a, "lag"_a.none(), "decode"_a,
            "max_delay"_a.none(), "out"_a.noconvert())
-      .def("update", &PythonStream::update, "x"_a.none())
+      .def(
+          "update", [](PythonStream& self, nb::handle x) { return self.update(x, {}); },
+          "x"_a.none())
+      .def(
+          "update_driven",
+          [](PythonStream& self, nb::handle x, const std::vector<double>& covariates) {
+            return self.update(x, covariates);
+          },
+          "x"_a.none(), "covariates"_a)
+      .def("drive", [](PythonStream& self,
+                       const std::vector<double>& covariates) { self.stream.drive(covariates); })
       .def("update_row", &PythonStream::update_row)
       .def("extend",
            [](PythonStream& self, const Observations& x) { return stream_results(self.extend(x)); })
@@ -206,14 +232,15 @@ void bind_stream(nb::module_& module) {
       .def("pending", [](const PythonStream& self) { return to_numpy(self.stream.pending()); })
       .def(
           "forecast",
-          [](const PythonStream& self, nb::handle steps, double level) {
+          [](const PythonStream& self, nb::handle steps, double level,
+             std::optional<Observations> ahead) {
             return forecast_fields(
-                self.stream.forecast(forecast_options(steps, level, nb::none())));
+                self.stream.forecast(forecast_options(steps, level, nb::none(), std::move(ahead))));
           },
-          "steps"_a.none(), "level"_a);
+          "steps"_a.none(), "level"_a, "ahead"_a.none());
 
   module.def("forecast", &forecast_after, "model"_a, "x"_a, "steps"_a.none(), "level"_a,
-             "threads"_a.none());
+             "threads"_a.none(), "ahead"_a.none());
   module.def("modelled_columns", [](const HMM& model) {
     return column_names(model.input(), model.emission().dimensions());
   });

@@ -44,8 +44,11 @@ Observations join_words(std::span<const Observations> parts, std::size_t steps) 
 }
 
 std::string form_of(const Observations& x) {
-  if (x.is_text()) return "symbols";
-  return fmt::format("{} column{} of numbers", x.columns(), x.columns() == 1 ? "" : "s");
+  const std::string covariates =
+      x.has_covariates() ? fmt::format(" with {} as covariates", form_of(x.covariates())) : "";
+  if (x.is_text()) return fmt::format("symbols{}", covariates);
+  return fmt::format("{} column{} of numbers{}", x.columns(), x.columns() == 1 ? "" : "s",
+                     covariates);
 }
 
 }  // namespace
@@ -66,7 +69,13 @@ Observations join(std::span<const Observations> parts) {
     starts.push_back(starts.back() + part.steps());
     locators.push_back(part.locator());
   }
-  const Observations all = (parts[0].is_text() ? join_words : join_numbers)(parts, starts.back());
+  Observations all = (parts[0].is_text() ? join_words : join_numbers)(parts, starts.back());
+  if (parts[0].has_covariates()) {
+    std::vector<Observations> covariates(parts.size());
+    std::ranges::transform(parts, covariates.begin(), &Observations::covariates);
+    all = all.with_covariates(
+        join_numbers(covariates, starts.back()).with_input(covariates[0].input()));
+  }
   const auto locate = [starts, locators](std::size_t row) {
     const auto k = static_cast<std::size_t>(std::ranges::upper_bound(starts, row) - starts.begin());
     return locators[k - 1] ? locators[k - 1](row - starts[k - 1]) : fmt::format("part {}", k - 1);

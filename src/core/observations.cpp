@@ -161,7 +161,7 @@ Observations Observations::with_covariates(const Observations& covariates) const
   InputFormat named = input();
   named.covariates = covariates.input().columns;
   Observations driven = with_input(std::move(named));
-  driven.covariates_ = std::make_shared<const Observations>(covariates);
+  driven.covariates_ = std::make_shared<const Observations>(covariates.with_lengths({steps()}));
   return driven;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/checks.hpp"
 #include "core/utf8.hpp"
+#include "hmm/covariates.hpp"
 #include "hmm/durations/ages.hpp"
 #include "hmm/second_order.hpp"
 
@@ -34,6 +35,7 @@ void check_cutting(const Model& model, const Observations& x) {
 
 std::unique_ptr<emission::Density> bind_model(const Model& model, const Observations& x) {
   core::require_data(x);
+  require_covariates(*model.dynamics, x);
   if (model.emission.implementation()->takes_unseen()) check_cutting(model, x);
   return bind_emission(*model.dynamics, *model.emission.implementation(), x);
 }

@@ -3,18 +3,20 @@
 
 #include "core/probability.hpp"
 #include "hmm/reference.hpp"
+#include "hmm/step_moves.hpp"
 
 namespace markova::hmm {
 namespace {
 
-double log_joint(const Dynamics& dynamics, const Array& b, std::span<const std::size_t> path) {
+double log_joint(const Dynamics& dynamics, const Array& b, std::span<StepMoves> moves,
+                 std::span<const std::size_t> path) {
   long double sum = std::log(dynamics.start()(path[0]));
   std::size_t state = path[0];
   for (std::size_t t = 0; t < path.size(); ++t) {
     sum += b(t, path[t]);
     if (t == 0) continue;
     const std::size_t next = dynamics.after(state, path[t]);
-    sum += std::log(dynamics.transitions()(state, next));
+    sum += moves[t - 1].logarithm(state, next);
     state = next;
   }
   if (const auto& end = dynamics.end()) sum += std::log((*end)(state));
@@ -31,13 +33,15 @@ bool next_path(std::span<std::size_t> path, std::size_t states) {
 
 }  // namespace
 
-Enumeration enumerate_paths(const Dynamics& dynamics, const Array& b) {
+Enumeration enumerate_paths(const Dynamics& dynamics, const Array& b, const Observations& x) {
   Enumeration all;
   all.steps = b.shape()[0];
+  std::vector<StepMoves> moves;
+  for (std::size_t t = 0; t + 1 < all.steps; ++t) moves.emplace_back(dynamics).leave(x, t);
   std::vector<std::size_t> path(all.steps, 0);
   do {
     for (const std::size_t state : path) all.paths.push_back(static_cast<std::int32_t>(state));
-    all.log_probabilities.push_back(log_joint(dynamics, b, path));
+    all.log_probabilities.push_back(log_joint(dynamics, b, moves, path));
     all.probabilities.push_back(std::exp(all.log_probabilities.back()));
   } while (next_path(path, dynamics.named_states()));
 

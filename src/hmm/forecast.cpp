@@ -69,13 +69,23 @@ Forecast HMM::forecast(const Observations& x, const ForecastOptions& options) co
   const Array evidence = end() ? hmm::log_likelihood_table(problem) : Array();
 
   hmm::Filter filter(problem.dynamics, 0);
+  hmm::StepMoves moves(problem.dynamics);
+  const auto drive = [&](std::size_t row) {
+    moves.leave(x, row);
+    if (moves.vary()) filter.drive(moves.logarithms().values());
+  };
   for (std::size_t s = 0; s < x.sequences(); ++s) {
     const std::size_t first = problem.boundaries[s];
     const std::size_t stop = problem.boundaries[s + 1];
     filter.restart();
-    if (evidence.empty() && stop > first) filter.restart(last.row(s));
-    for (std::size_t row = first; !evidence.empty() && row < stop; ++row)
+    if (evidence.empty() && stop > first) {
+      filter.restart(last.row(s));
+      drive(stop - 1);
+    }
+    for (std::size_t row = first; !evidence.empty() && row < stop; ++row) {
       filter.step(evidence.row(row));
+      drive(row);
+    }
     forecaster.follow(
         s, filter,
         stop > first ? hmm::context_after(*emission().implementation(), x, stop - 1) : 0);

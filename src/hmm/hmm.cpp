@@ -11,6 +11,7 @@
 #include "hmm/durations/form.hpp"
 #include "hmm/engine/engine.hpp"
 #include "hmm/inference.hpp"
+#include "hmm/logit.hpp"
 #include "hmm/model.hpp"
 #include "hmm/reference.hpp"
 #include "hmm/second_order.hpp"
@@ -53,13 +54,28 @@ void require_no_durations(const HMM& model, std::string_view method, std::string
     core::fail("{} is for models without durations; with them {}", method, reason);
 }
 
+void require_no_covariates(const HMM& model, std::string_view what) {
+  if (!model.covariates()) return;
+  core::fail(
+      "{} depends on the covariates; hold them at some values first, with at() in Python, "
+      "held_at() in C++ or --at in the shell",
+      what);
+}
+
 // Puts the options' durations or covariates, if any, over the model's plain chain.
 void add_form(hmm::Model& model, HMMOptions& options) {
+  if (!options.covariates && !model.input.covariates.empty())
+    core::fail("the input names covariates, but the model has no coefficients for them");
   if (!options.durations && !options.covariates) return;
   if (options.order > 1 || (options.durations && options.covariates))
     core::fail("a model takes only one of order 2, durations and covariates");
   if (options.durations) model.dynamics = hmm::with_durations(*options.durations, model.dynamics);
   model.durations = std::move(options.durations);
+  if (!options.covariates) return;
+  const auto logit = hmm::Logit::checked(std::move(*options.covariates), model.states.size(),
+                                         model.input.covariates);
+  model.covariates = logit->effects();
+  model.dynamics = logit->over(model.dynamics);
 }
 
 void require_one_sequence(const Observations& x, std::string_view method) {
@@ -187,16 +203,19 @@ double HMM::joint(const Observations& x, const Observations& states) const {
 }
 
 Array HMM::stationary_distribution() const {
+  require_no_covariates(*this, "the long run");
   return hmm::stationary_distribution(*model_->dynamics);
 }
 
 Array HMM::expected_durations() const {
   require_first_order(*this, "expected_durations", "a stay depends on the state before it");
+  require_no_covariates(*this, "the length of a stay");
   return hmm::expected_durations(*model_->dynamics);
 }
 
 Array HMM::duration_probabilities(std::size_t longest) const {
   require_first_order(*this, "duration_probabilities", "a stay depends on the state before it");
+  require_no_covariates(*this, "the length of a stay");
   return hmm::duration_probabilities(*model_->dynamics, longest);
 }
 
@@ -221,7 +240,7 @@ Explanation HMM::explain(const Observations& x) const {
   }
   const Bound bound(*model_, x, 1);
   hmm::require_possible(*bound);
-  return hmm::explain(*model_->dynamics, hmm::log_likelihood_table(*bound));
+  return hmm::explain(*model_->dynamics, hmm::log_likelihood_table(*bound), x);
 }
 
 Enumeration HMM::enumerate_paths(const Observations& x) const {
@@ -233,11 +252,12 @@ Enumeration HMM::enumerate_paths(const Observations& x) const {
         "them",
         state_count(), x.steps());
   }
-  return hmm::enumerate_paths(*model_->dynamics, hmm::log_likelihood_table(*Bound(*model_, x, 1)));
+  return hmm::enumerate_paths(*model_->dynamics, hmm::log_likelihood_table(*Bound(*model_, x, 1)),
+                              x);
 }
 
 Sample HMM::sample(std::size_t steps, const SampleOptions& options) const {
-  return hmm::sample(*model_, steps, options.sequences, options.seed);
+  return hmm::sample(*model_, steps, options);
 }
 
 }  // namespace markova

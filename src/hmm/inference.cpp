@@ -8,6 +8,7 @@
 #include "core/probability.hpp"
 #include "hmm/engine/engine.hpp"
 #include "hmm/second_order.hpp"
+#include "hmm/step_moves.hpp"
 #include "kernels/max_plus.hpp"
 #include "kernels/sums.hpp"
 
@@ -113,9 +114,10 @@ Array log_beta(const Problem& problem) {
   std::vector<std::size_t> boundaries(problem.boundaries.rbegin(), problem.boundaries.rend());
   for (std::size_t& boundary : boundaries) boundary = steps - boundary;
   const Path known(problem.known.rbegin(), problem.known.rend());
-  return run_table(
-      {backwards, problem.density, problem.x, problem.threads, tape, boundaries, true, known},
-      Pass::log_prediction, problem.states(), true);
+  Problem reversed{backwards, problem.density, problem.x, problem.threads,
+                   tape,      boundaries,      true,      known};
+  reversed.reverses = &dynamics;
+  return run_table(reversed, Pass::log_prediction, problem.states(), true);
 }
 
 Decoding viterbi(const Problem& problem) {
@@ -134,7 +136,8 @@ Decoding most_likely_states(const Problem& problem) {
 
 std::vector<double> joint_scores(const Problem& problem, const Path& path) {
   const Dynamics& dynamics = problem.dynamics;
-  const Table& moves = dynamics.log_transitions();
+  const Table& fixed = dynamics.log_transitions();
+  StepMoves moves(dynamics);
   const std::span<const std::size_t> boundaries = problem.boundaries;
   const auto state_at = [&](std::size_t row) { return static_cast<std::size_t>(path[row]); };
   std::vector<double> scores(boundaries.size() - 1, 0.0);
@@ -156,8 +159,14 @@ std::vector<double> joint_scores(const Problem& problem, const Path& path) {
           continue;
         }
         const std::size_t next = dynamics.after(state, state_at(row));
-        const std::size_t slot = moves.find(std::exchange(state, next), next);
-        sum += slot < moves.values().size() ? moves.values()[slot] : core::impossible;
+        const std::size_t from = std::exchange(state, next);
+        if (moves.vary()) {
+          moves.leave(problem.x, row - 1);
+          sum += moves.logarithm(from, next);
+          continue;
+        }
+        const std::size_t slot = fixed.find(from, next);
+        sum += slot < fixed.values().size() ? fixed.values()[slot] : core::impossible;
       }
       if (const auto& end = dynamics.end(); end && row == boundaries[sequence + 1]) {
         sum += std::log((*end)(state));

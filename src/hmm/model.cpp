@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "hmm/durations/form.hpp"
+#include "hmm/logit.hpp"
 #include "hmm/second_order.hpp"
 
 namespace markova::hmm {
@@ -25,6 +26,9 @@ HMM model_of(const Dynamics& chain, Emission emission, std::vector<std::string> 
                      .input = std::move(input),
                      .order = chain.order()};
   if (const auto* form = DurationForm::of(chain)) options.durations = form->durations();
+  const Logit* logit = logit_of(chain);
+  if (logit != nullptr) options.covariates = logit->effects();
+  options.input.covariates = logit != nullptr ? logit->names() : std::vector<std::string>();
   return {named_start(plain), named_transitions(plain), std::move(emission), std::move(options)};
 }
 

@@ -12,7 +12,13 @@
 #include "markova/hmm.hpp"
 #include "markova/results.hpp"
 
+namespace markova {
+struct SampleOptions;
+}
+
 namespace markova::hmm {
+
+class RowsAhead;
 
 /// What an HMM holds, checked.
 struct Model {
@@ -42,8 +48,8 @@ Path read_labels(const emission::Alphabet& states, const Observations& labels,
 
 /// A sequence for each of `lengths`, which become shorter where the model ends first.
 Path sample_states(const Dynamics& dynamics, std::span<std::size_t> lengths, std::size_t columns,
-                   core::Random& random);
+                   core::Random& random, const RowsAhead* covariates = nullptr);
 
-Sample sample(const Model& model, std::size_t steps, std::size_t sequences, std::uint64_t seed);
+Sample sample(const Model& model, std::size_t steps, const SampleOptions& options);
 
 }  // namespace markova::hmm

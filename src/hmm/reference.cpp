@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "hmm/step_moves.hpp"
 
 namespace markova::hmm {
 namespace {
@@ -39,18 +40,21 @@ void write_shares(const Row& terms, std::span<double> out) {
 
 class Textbook {
  public:
-  Textbook(const Dynamics& dynamics, const Array& b)
-      : steps_(b.shape()[0]),
-        n_(dynamics.states()),
-        a_(n_, Row(n_, never)),
-        start_(n_),
-        end_(n_, 0) {
+  Textbook(const Dynamics& dynamics, const Array& b, const Observations& x)
+      : steps_(b.shape()[0]), n_(dynamics.states()), start_(n_), end_(n_, 0) {
     for (std::size_t t = 0; t < steps_; ++t) {
       b_.emplace_back(b.row(t).begin(), b.row(t).end());
       b_tops_.push_back(normalize(b_.back()));
     }
-    dynamics.transitions().for_each(
-        [&](std::size_t i, std::size_t j, double p) { a_[i][j] = std::log(Real{p}); });
+    StepMoves moves(dynamics);
+    a_.assign(moves.vary() ? steps_ - 1 : 1, Row(n_ * n_, never));
+    for (std::size_t t = 0; t < a_.size(); ++t) {
+      moves.leave(x, t);
+      (moves.vary() ? moves.logarithms() : dynamics.transitions())
+          .for_each([&](std::size_t i, std::size_t j, double value) {
+            a_[t][i * n_ + j] = moves.vary() ? value : std::log(Real{value});
+          });
+    }
     for (std::size_t i = 0; i < n_; ++i) {
       start_[i] = std::log(Real{dynamics.start()(i)});
       if (const auto& end = dynamics.end()) end_[i] = std::log(Real{(*end)(i)});
@@ -68,6 +72,11 @@ class Textbook {
   }
 
  private:
+  // Of the move out of step t.
+  Real a(std::size_t t, std::size_t i, std::size_t j) const {
+    return a_[a_.size() == 1 ? 0 : t][i * n_ + j];
+  }
+
   template <class Term>
   Row over_states(Term term) const {
     Row row(n_);
@@ -87,7 +96,8 @@ class Textbook {
     for (std::size_t t = 0; t < steps_; ++t) {
       alpha[t] = over_states([&](std::size_t j) {
         if (t == 0) return start_[j] + b_[t][j];
-        return log_sum(over_states([&](std::size_t i) { return alpha[t - 1][i] + a_[i][j]; })) +
+        return log_sum(
+                   over_states([&](std::size_t i) { return alpha[t - 1][i] + a(t - 1, i, j); })) +
                b_[t][j];
       });
       taken_out += b_tops_[t];
@@ -106,7 +116,7 @@ class Textbook {
       beta[t] = over_states([&](std::size_t i) {
         if (t + 1 == steps_) return end_[i];
         return log_sum(
-            over_states([&](std::size_t j) { return a_[i][j] + b_[t + 1][j] + beta[t + 1][j]; }));
+            over_states([&](std::size_t j) { return a(t, i, j) + b_[t + 1][j] + beta[t + 1][j]; }));
       });
       if (t + 1 < steps_) taken_out += b_tops_[t + 1];
       record(beta[t], taken_out, out.beta.row(t));
@@ -123,7 +133,7 @@ class Textbook {
       if (t + 1 == steps_) break;
       for (std::size_t i = 0; i < n_; ++i) {
         for (std::size_t j = 0; j < n_; ++j)
-          pairs[i * n_ + j] = alpha[t][i] + a_[i][j] + b_[t + 1][j] + beta[t + 1][j];
+          pairs[i * n_ + j] = alpha[t][i] + a(t, i, j) + b_[t + 1][j] + beta[t + 1][j];
       }
       write_shares(pairs, out.xi.row(t));
     }
@@ -145,7 +155,7 @@ class Textbook {
     for (std::size_t t = 0; t < steps_; ++t) {
       delta = over_states([&](std::size_t j) {
         if (t == 0) return start_[j] + b_[t][j];
-        const Row ways = over_states([&](std::size_t i) { return delta[i] + a_[i][j]; });
+        const Row ways = over_states([&](std::size_t i) { return delta[i] + a(t - 1, i, j); });
         out.psi[t * n_ + j] = first_best(ways);
         return std::ranges::max(ways) + b_[t][j];
       });
@@ -170,12 +180,12 @@ class Textbook {
 
 }  // namespace
 
-Explanation reference_tables(const Dynamics& dynamics, const Array& b) {
-  return Textbook(dynamics, b).tables();
+Explanation reference_tables(const Dynamics& dynamics, const Array& b, const Observations& x) {
+  return Textbook(dynamics, b, x).tables();
 }
 
-Explanation explain(const Dynamics& dynamics, const Array& b) {
-  Explanation tables = reference_tables(dynamics, b);
+Explanation explain(const Dynamics& dynamics, const Array& b, const Observations& x) {
+  Explanation tables = reference_tables(dynamics, b, x);
   tables.emissions = b;
   for (double* probability : {&tables.probability, &tables.path_probability}) {
     const double logarithm = std::exchange(*probability, std::exp(*probability));

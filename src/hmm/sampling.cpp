@@ -1,10 +1,15 @@
+#include <cmath>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "core/fail.hpp"
 #include "core/random.hpp"
 #include "emission/family.hpp"
+#include "hmm/covariates.hpp"
 #include "hmm/model.hpp"
+#include "hmm/step_moves.hpp"
+#include "markova/hmm.hpp"
 
 namespace markova::hmm {
 namespace {
@@ -15,19 +20,42 @@ constexpr std::size_t most_values = std::size_t{1} << 31U;
   core::fail("a sample may hold at most {} values; draw several with different seeds", most_values);
 }
 
+// The state after `state`, or one past the last if the sequence ends.
+std::size_t draw_move(const Dynamics& dynamics, std::size_t state,
+                      std::span<const double> logarithms, core::Random& random) {
+  const auto& end = dynamics.end();
+  double left = random.uniform() - (end ? (*end)(state) : 0);
+  std::size_t drawn = dynamics.states();
+  // What rounding leaves over goes to the last move that is possible.
+  for (std::size_t a = 0; a < logarithms.size() && left >= 0; ++a) {
+    const double probability = std::exp(logarithms[a]);
+    if (probability > 0) drawn = dynamics.transitions().column(state, a);
+    left -= probability;
+  }
+  return drawn;
+}
+
 }  // namespace
 
 Path sample_states(const Dynamics& dynamics, std::span<std::size_t> lengths, std::size_t columns,
-                   core::Random& random) {
+                   core::Random& random, const RowsAhead* covariates) {
   const core::RowSampler moves(with_outside_state(dynamics));
+  StepMoves driven(dynamics);
+  require_covariates(dynamics, covariates != nullptr ? covariates->rows().columns() : 0);
   const std::size_t outside = dynamics.states();
   const std::size_t most_steps = most_values / columns;
   Path path;
   path.reserve(dynamics.end() ? lengths.size() : std::reduce(lengths.begin(), lengths.end()));
-  for (std::size_t& length : lengths) {
+  for (std::size_t s = 0; s < lengths.size(); ++s) {
+    std::size_t& length = lengths[s];
     const std::size_t most = std::exchange(length, 0);
     for (std::size_t state = outside; length < most; ++length) {
-      state = moves.draw(state, random);
+      if (covariates != nullptr && length > 0) {
+        driven.leave_row(covariates->rows(), covariates->first(s) + length - 1, covariates->rows());
+        state = draw_move(dynamics, state, driven.logarithms(state), random);
+      } else {
+        state = moves.draw(state, random);
+      }
       if (state == outside) break;
       if (path.size() == most_steps) refuse_size();
       path.push_back(static_cast<std::int32_t>(dynamics.named(state)));
@@ -36,16 +64,27 @@ Path sample_states(const Dynamics& dynamics, std::span<std::size_t> lengths, std
   return path;
 }
 
-Sample sample(const Model& model, std::size_t steps, std::size_t sequences, std::uint64_t seed) {
-  if (steps == 0 || sequences == 0) core::fail("a sample needs at least one sequence and one step");
+Sample sample(const Model& model, std::size_t steps, const SampleOptions& options) {
+  std::size_t sequences = options.sequences;
+  std::optional<RowsAhead> covariates;
+  if (const auto& given = options.covariates) {
+    if (sequences == 1) sequences = given->sequences();
+    covariates.emplace(*given, "covariates", sequences, steps, steps > 0 ? steps : given->steps());
+  }
+  const std::size_t longest = steps == 0 && covariates ? covariates->longest() : steps;
+  if (longest == 0 || sequences == 0)
+    core::fail("a sample needs at least one sequence and one step");
   const std::size_t columns = model.emission.dimensions();
   // With end probabilities, `steps` is only a cap.
-  if ((model.dynamics->end() ? 1 : steps) > most_values / columns / sequences) refuse_size();
+  if ((model.dynamics->end() ? 1 : longest) > most_values / columns / sequences) refuse_size();
 
-  core::Random random(seed);
+  core::Random random(options.seed);
   std::vector<std::size_t> lengths(sequences, steps);
-  Path path = sample_states(*model.dynamics, lengths, columns, random);
-  const Observations observations = model.emission.implementation()->sample(path, lengths, random);
+  for (std::size_t s = 0; covariates && s < sequences; ++s) lengths[s] = covariates->length(s);
+  Path path =
+      sample_states(*model.dynamics, lengths, columns, random, covariates ? &*covariates : nullptr);
+  Observations observations = model.emission.implementation()->sample(path, lengths, random);
+  if (covariates) observations = observations.with_covariates(covariates->take(lengths));
   return {observations.with_lengths(lengths).with_input(model.input), std::move(path)};
 }
 

@@ -9,6 +9,7 @@ target_sources(markova PRIVATE
   cells.cpp
   collector.cpp
   column_choice.cpp
+  covariate_file.cpp
   csv.cpp
   data_feed.cpp
   data_file.cpp

@@ -172,6 +172,12 @@ Collected Collector::finish() && {
                                   : Observations(Array::from_values(shape, std::move(numbers_)));
   Dataset& data = result_.data;
   data.observations = values.with_lengths(lengths_).with_input(plan_.input).with_locator(locator);
+  if (const std::vector<std::string>& names = plan_.input.covariates; !names.empty()) {
+    const Observations covariates =
+        Array::from_values({steps_, names.size()}, std::move(covariates_));
+    data.observations =
+        data.observations.with_covariates(covariates.with_input({.columns = names}));
+  }
   if (!labels_.empty()) {
     data.labels = Observations::coded(std::move(labels_), label_coder_.take_vocabulary())
                       .with_lengths(lengths_)

@@ -89,6 +89,9 @@ class Collector {
   void add_steps(std::size_t line, std::size_t count);
   /// `column` is for messages.
   void add_value(std::string_view cell, std::size_t column);
+  void add_covariate(std::string_view cell, std::size_t column) {
+    covariates_.push_back(read_number(cell, column));
+  }
   void add_label(std::string_view cell) { labels_.push_back(label_coder_.code(cell)); }
   void add_time(std::string_view cell) { result_.data.times.push_back(cell); }
   void add_group(std::string_view cell);
@@ -114,6 +117,7 @@ class Collector {
   std::vector<std::size_t> lengths_;
   LineIndex lines_;
   Buffer<double> numbers_;
+  Buffer<double> covariates_;
   Buffer<std::int32_t> codes_;
   Buffer<std::int32_t> labels_;
   SymbolCoder coder_;

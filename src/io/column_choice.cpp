@@ -32,6 +32,7 @@ class ColumnChooser {
     for (const std::string& name : options_.columns) {
       choice_.observed.push_back(claim(name, "--columns"));
     }
+    choose_covariates();
     if (choice_.observed.empty() && options_.model) choose_for(*options_.model);
     if (options_.model) recall(options_.model->input());
     if (!choice_.group) choice_.group = find_sequence_numbers();
@@ -95,6 +96,32 @@ class ColumnChooser {
   bool is_claimed(std::size_t column) const {
     return choice_.time == column || choice_.group == column || choice_.labels == column ||
            std::ranges::count(choice_.observed, column) > 0;
+  }
+
+  /// A covariate may play another part too, such as the time or an observation, but only if named.
+  bool is_free(std::size_t column) const {
+    return !is_claimed(column) && std::ranges::count(choice_.covariates, column) == 0;
+  }
+
+  void choose_covariates() {
+    const bool are_the_models = options_.covariates.empty() && options_.model;
+    const auto& names = are_the_models ? options_.model->input().covariates : options_.covariates;
+    for (const std::string& name : names) {
+      const auto column = find(name);
+      if (!column && are_the_models) {
+        fail_in(file_, "the model has a covariate {}, but {}; choose with --covariates",
+                quote(name), describe_table());
+      }
+      if (!column)
+        fail_in(file_, "no column {} for --covariates; {}", quote(name), describe_table());
+      if (std::ranges::count(choice_.covariates, *column) > 0)
+        fail_in(file_, "column {} is chosen twice", quote(name));
+      if (tally(table_.body, *column).is_text()) {
+        fail_in(file_, "the covariate {} holds text; write a category as columns of 0 and 1",
+                quote(name));
+      }
+      choice_.covariates.push_back(*column);
+    }
   }
 
   /// All of the columns, or none.
@@ -161,7 +188,7 @@ class ColumnChooser {
       const bool is_empty = std::ranges::all_of(table_.body, [&](const PreviewRow& row) {
         return c >= row.cells.size() || row.cells[c].empty();
       });
-      if (!is_claimed(c) && (named || (!is_index && !is_empty))) columns.push_back(c);
+      if (is_free(c) && (named || (!is_index && !is_empty))) columns.push_back(c);
     }
     return columns;
   }
@@ -248,7 +275,13 @@ class ColumnChooser {
 
   std::optional<std::size_t> find_time() const {
     Indices candidates = unclaimed();
-    if (choice_.observed.empty() && candidates.size() < 2) return std::nullopt;
+    if (choice_.observed.empty() && candidates.size() < 2) candidates.clear();
+    // A year that drives the moves still orders the rows.
+    for (const std::size_t c : choice_.covariates) {
+      if (!is_claimed(c) && is_sure_time_name(column_name(table_.names, c)))
+        candidates.push_back(c);
+    }
+    if (choice_.observed.empty() && candidates.empty()) return std::nullopt;
     if (!table_.names.empty() && table_.names.front().empty() && !is_claimed(0)) {
       candidates.push_back(0);
     }

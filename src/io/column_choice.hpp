@@ -13,6 +13,7 @@ namespace markova::io {
 /// The part that each column of a table plays, by index.
 struct ColumnChoice {
   std::vector<std::size_t> observed;
+  std::vector<std::size_t> covariates;
   std::optional<std::size_t> time;
   std::optional<std::size_t> group;
   std::optional<std::size_t> labels;

@@ -269,8 +269,11 @@ class DataFeed::State {
                 [lines = x.locator(), rows = order.rows, end = x.steps()](std::size_t row) {
                   return lines(row < rows.size() ? rows[row] : end);
                 });
-    batch.observations = transformed(extended, plan_.transform);
-    io::take_labels_and_times(batch, without_consumed(std::move(order), plan_.transform));
+    Observations steps = transformed(extended, plan_.transform);
+    order = without_consumed(std::move(order), plan_.transform);
+    if (x.has_covariates()) steps = steps.with_covariates(take_rows(x.covariates(), order));
+    batch.observations = std::move(steps);
+    io::take_labels_and_times(batch, order);
   }
 
   std::optional<Dataset> whole_;

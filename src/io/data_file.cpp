@@ -17,8 +17,10 @@ Dataset read_format(const std::filesystem::path& path, TextInput input, DataForm
     fail_in(input.name(), "--segment reads words, not a table; leave out the flags for tables");
   }
   const bool transforms = options.transform.value_or(Transform::none) != Transform::none;
-  if (transforms || !options.time.empty() || !options.group.empty()) {
-    fail_in(input.name(), "--time, --group and --transform are for tables, not for the format {}",
+  if (transforms || !options.time.empty() || !options.group.empty() ||
+      !options.covariates.empty()) {
+    fail_in(input.name(),
+            "--time, --group, --covariates and --transform are for tables, not for the format {}",
             name_of(format));
   }
   const std::string file = input.name();

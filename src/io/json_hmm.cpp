@@ -42,11 +42,17 @@ void write_durations(JsonWriter& json, const Durations& durations) {
   }
 }
 
+Covariates read_effects(const JsonNode& node) {
+  node.allow_only({"centre", "coefficients"});
+  return {node.member("coefficients").array(),
+          node.has("centre") ? node.member("centre").array() : Array()};
+}
+
 }  // namespace
 
 HMM read_hmm(const JsonNode& root, std::size_t bytes) {
   root.allow_only({"format", "version", "states", "order", "start", "transitions", "end",
-                   "durations", "emission", "input"});
+                   "durations", "covariates", "emission", "input"});
   Array start = root.member("start").vector();
   const std::size_t largest = std::max(largest_sparse_side, bytes);
   Table transitions = root.member("transitions").table({largest, start.size()});
@@ -56,6 +62,7 @@ HMM read_hmm(const JsonNode& root, std::size_t bytes) {
   if (root.has("states")) options.states = root.member("states").words();
   if (root.has("end")) options.end = root.member("end").vector();
   if (root.has("durations")) options.durations = read_durations(root.member("durations"));
+  if (root.has("covariates")) options.covariates = read_effects(root.member("covariates"));
   options.input = read_input(root);
   return {std::move(start), std::move(transitions), std::move(emission), std::move(options)};
 }
@@ -68,6 +75,12 @@ void write_hmm(JsonWriter& json, const HMM& model) {
   if (const auto& end = model.end()) json.member("end", *end);
   if (const auto& durations = model.durations())
     json.object_member("durations", [&] { write_durations(json, *durations); });
+  if (const auto& effects = model.covariates()) {
+    json.object_member("covariates", [&] {
+      json.member("centre", effects->centre);
+      json.member("coefficients", effects->coefficients);
+    });
+  }
   json.object_member("emission", [&] {
     json.member("family", model.emission().family());
     for (const auto& parameter : model.emission().parameters()) {

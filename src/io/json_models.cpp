@@ -42,9 +42,10 @@ InputFormat read_input(const JsonNode& root) {
   InputFormat input;
   if (!root.has("input")) return input;
   const JsonNode node = root.member("input");
-  node.allow_only(
-      {"format", "columns", "time", "group", "labels", "transform", "characters", "segment"});
+  node.allow_only({"format", "columns", "covariates", "time", "group", "labels", "transform",
+                   "characters", "segment"});
   if (node.has("columns")) input.columns = node.member("columns").words();
+  if (node.has("covariates")) input.covariates = node.member("covariates").words();
   if (node.has("characters")) input.characters = node.member("characters").flag();
   if (node.has("segment")) input.segment = node.member("segment").flag();
   if (node.has("time")) input.time = node.member("time").word();
@@ -68,6 +69,7 @@ void write_input(JsonWriter& json, const InputFormat& input) {
   json.object_member("input", [&] {
     if (input.format != DataFormat::plain) json.member("format", name_of(input.format));
     if (!input.columns.empty()) json.member("columns", input.columns);
+    if (!input.covariates.empty()) json.member("covariates", input.covariates);
     if (!input.time.empty()) json.member("time", input.time);
     if (!input.group.empty()) json.member("group", input.group);
     if (!input.labels.empty()) json.member("labels", input.labels);

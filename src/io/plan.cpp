@@ -116,7 +116,11 @@ Plan plan_rows(const Preview& preview, const TableShape& table, const ReadOption
 
   const std::vector<std::size_t>& observed = plan.columns.observed;
   plan.symbols = reads_symbols(options, tally(table.body, observed.front()));
-  if (!plan.symbols) plan.style = find_number_style(preview, table.body, observed, options);
+  std::vector<std::size_t> numbers = plan.columns.covariates;
+  if (!plan.symbols) numbers.insert(numbers.end(), observed.begin(), observed.end());
+  if (!numbers.empty()) plan.style = find_number_style(preview, table.body, numbers, options);
+  for (const std::size_t c : plan.columns.covariates)
+    plan.input.covariates.push_back(column_name(table.names, c));
   if (!table.names.empty() || !options.columns.empty()) {
     for (const std::size_t c : observed) plan.input.columns.push_back(column_name(table.names, c));
   }
@@ -222,8 +226,9 @@ void refuse_lone_header(const Preview& preview, const ReadOptions& options) {
 Plan plan_layout(const Preview& preview, const ReadOptions& options) {
   if (options.layout == Layout::lines || options.layout == Layout::single) {
     if (chooses_columns(options)) {
-      fail_in(preview.file,
-              "--columns, --time, --group and a column of --labels need --layout rows");
+      fail_in(
+          preview.file,
+          "--columns, --time, --group, --covariates and a column of --labels need --layout rows");
     }
     return plan_sequences(preview, options, options.layout);
   }
@@ -246,7 +251,8 @@ Plan plan_layout(const Preview& preview, const ReadOptions& options) {
 
 bool chooses_columns(const ReadOptions& options) {
   return !options.columns.empty() || !options.time.empty() || !options.group.empty() ||
-         !options.labels.empty();
+         !options.labels.empty() || !options.covariates.empty() ||
+         (options.model && !options.model->input().covariates.empty());
 }
 
 ReadOptions complete_options(ReadOptions options, TextInput first_lines) {

@@ -232,11 +232,12 @@ Observations take_rows(const Observations& x, const RowOrder& order) {
     core::fail("a row is wanted beyond the {} that there are", x.steps());
   }
   if (takes_all_in_place(order, x.steps())) return x.with_lengths(order.lengths);
-  const Observations taken =
-      x.is_text() ? Observations::coded(copy_rows<std::int32_t>(x, order.rows),
-                                        {x.vocabulary().begin(), x.vocabulary().end()})
-                  : core::own(copy_rows<double>(x, order.rows), NumberType::float64,
-                              order.rows.size(), x.columns());
+  Observations taken = x.is_text()
+                           ? Observations::coded(copy_rows<std::int32_t>(x, order.rows),
+                                                 {x.vocabulary().begin(), x.vocabulary().end()})
+                           : core::own(copy_rows<double>(x, order.rows), NumberType::float64,
+                                       order.rows.size(), x.columns());
+  if (x.has_covariates()) taken = taken.with_covariates(take_rows(x.covariates(), order));
   const auto rows = std::make_shared<const std::vector<std::size_t>>(order.rows);
   return taken.with_lengths(order.lengths)
       .with_input(x.input())

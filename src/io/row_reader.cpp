@@ -103,6 +103,7 @@ void RowReader::add_cells(std::size_t line, Cells cells, Collector& collector) c
   const ColumnChoice& columns = plan_.columns;
   collector.add_steps(line, 1);
   for (const std::size_t c : columns.observed) collector.add_value(cells[c], c);
+  for (const std::size_t c : columns.covariates) collector.add_covariate(cells[c], c);
   if (columns.labels) collector.add_label(cells[*columns.labels]);
   if (columns.time) collector.add_time(cells[*columns.time]);
   if (columns.group) collector.add_group(cells[*columns.group]);

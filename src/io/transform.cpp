@@ -110,6 +110,13 @@ Observations transformed(const Observations& x, Transform transform) {
   values.resize(rows * width);
 
   Observations result = like(x, std::move(values), lengths, transform);
+  if (x.has_covariates()) {
+    RowOrder order{std::vector<std::size_t>(x.steps()), {}};
+    std::iota(order.rows.begin(), order.rows.end(), 0);
+    for (std::size_t s = 0; s < x.sequences(); ++s) order.lengths.push_back(cuts[s + 1] - cuts[s]);
+    result = result.with_covariates(
+        take_rows(x.covariates(), without_consumed(std::move(order), transform)));
+  }
   if (!x.locator()) return result;
   return result.with_locator([before = x.locator(), shifts, end = x.steps()](std::size_t row) {
     const auto sequence =

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "kernels/recursion.hpp"
 #include "kernels/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -60,6 +61,26 @@ using Abreast = ByLane<Full, 2>;
 /// One stretch of very few states, on one-lane vectors.
 using Alone = ByLane<hn::CappedTag<double, 1>, 1>;
 static_assert(Abreast::lanes <= max_lanes);
+
+/// Either of those, for moves whose weights differ from cell to cell.
+template <class L>
+struct Varying : L {};
+
+template <class L>
+inline constexpr bool varies = false;
+template <class L>
+inline constexpr bool varies<Varying<L>> = true;
+
+/// Term k of `weights`, which belong to `moves`, for the move out of a cell.
+template <class L>
+HWY_INLINE typename L::V weight_of(const Moves& moves, const double* weights, size_t k, size_t cell,
+                                   size_t v) {
+  if constexpr (varies<L>) {
+    return L::load_lanes(weights + moves.places[k] + cell, v);
+  } else {
+    return L::weight(weights, k);
+  }
+}
 
 /// One stretch, with neighbouring states in a vector. Blocks keep their usual form, so a vector is
 /// put together from several rows; that is off the path on which each step waits for the last.

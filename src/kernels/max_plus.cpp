@@ -64,7 +64,7 @@ HWY_NOINLINE void run_forward(const Moves& moves, States states, const Planes& p
 
     for_each_vector<L>(
         [&](size_t v) MARKOVA_LAMBDA { offset[v] = hn::Add(offset[v], hn::Add(base[v], top[v])); });
-    if constexpr (std::is_same_v<States, size_t>) {
+    if constexpr (std::is_same_v<States, size_t> && !varies<L>) {
       if (may_prune(moves) &&
           pruned_step(L(), moves, state, Upcoming(planes, cell / L::lanes, L::lanes)))
         continue;
@@ -120,6 +120,7 @@ HWY_INLINE size_t best_before(const Moves& moves, const Block& delta, size_t cel
 
 // Where no move leads, as in an idle lane, any state will do. The next block, which lies `ahead`,
 // is likely to be read in the same places.
+template <class L>
 HWY_INLINE size_t best_linked(const Moves& moves, const Block& delta, std::ptrdiff_t ahead,
                               size_t cell, size_t next) {
   size_t state = next;
@@ -127,7 +128,7 @@ HWY_INLINE size_t best_linked(const Moves& moves, const Block& delta, std::ptrdi
   for (size_t k = moves.starts[next]; k < moves.starts[next + 1]; ++k) {
     const auto i = static_cast<size_t>(moves.inputs[k]);
     __builtin_prefetch(&delta(i, cell) + ahead);
-    const double score = delta(i, cell) + moves.weights[k];
+    const double score = delta(i, cell) + moves.weights[varies<L> ? moves.places[k] + cell : k];
     state = score > best ? i : state;
     best = std::max(best, score);
   }
@@ -198,9 +199,12 @@ void max_plus_backward(const Moves& into, const Planes& planes, const Steps& ste
   const Block delta = planes.first;
   if (moves.by_output == nullptr) {
     const std::ptrdiff_t ahead = planes.upcoming != nullptr ? planes.upcoming - delta.data : 0;
-    return trace_lanes(steps, state, path.data, [&](size_t cell, size_t next) MARKOVA_LAMBDA {
-      return best_linked(moves, delta, ahead, cell, next);
-    });
+    const auto trace = [&]<class L>(L /*layout*/) MARKOVA_LAMBDA {
+      trace_lanes(steps, state, path.data, [&](size_t cell, size_t next) MARKOVA_LAMBDA {
+        return best_linked<L>(moves, delta, ahead, cell, next);
+      });
+    };
+    return moves.places != nullptr ? trace(Varying<Alone>()) : trace(Alone());
   }
   with_shape(moves, steps, [&](auto layout, auto states) MARKOVA_LAMBDA {
     if constexpr (std::is_same_v<decltype(states), size_t>) {

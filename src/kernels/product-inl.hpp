@@ -187,13 +187,14 @@ HWY_NOINLINE inline void product_of_busy_lanes(const Moves& moves, const Planes&
 }
 
 template <class Ring, class L>
-HWY_INLINE void sparse_product(const Moves moves, const double* in, const StateVector<L> out) {
+HWY_INLINE void sparse_product(const Moves moves, const double* in, const StateVector<L> out,
+                               size_t cell) {
   for (size_t j = 0; j < L::groups(moves.states); ++j) {
     PerVector<L> sums(Ring::zero);
     for (size_t k = moves.starts[j]; k < moves.starts[j + 1]; ++k) {
       for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
-        sums[v] = Ring::times_plus(L::input(in, moves.inputs[k], v), L::weight(moves.weights, k),
-                                   sums[v]);
+        sums[v] = Ring::times_plus(L::input(in, moves.inputs[k], v),
+                                   weight_of<L>(moves, moves.weights, k, cell, v), sums[v]);
       });
     }
     for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA { out.set(j, v, sums[v]); });
@@ -212,7 +213,10 @@ class Product {
   HWY_INLINE Product(const Moves& moves, const Planes& planes) : moves_(moves), planes_(planes) {}
 
   HWY_INLINE void operator()(const StateVector<L>& in, StateVector<L>& out, size_t cell) const {
-    if (moves_.by_output != nullptr) {
+    if constexpr (varies<L>) {
+      fetch_wishes<L>(planes_, cell);
+      sparse_product<Ring>(moves_, in.data(), out, cell);
+    } else if (moves_.by_output != nullptr) {
       if constexpr (std::is_same_v<Ring, SumProduct> && L::lanes > 1) {
         if (skips_idle_lanes(moves_.states, planes_.busy_lanes, L::lanes))
           return product_of_busy_lanes(moves_, planes_, in.data(), out.data());
@@ -221,7 +225,7 @@ class Product {
                           Upcoming(planes_, cell / L::lanes, L::lanes));
     } else {
       Upcoming(planes_, cell / L::lanes, L::lanes).fetch(0, moves_.states);
-      sparse_product<Ring>(moves_, in.data(), out);
+      sparse_product<Ring>(moves_, in.data(), out, cell);
     }
   }
 
@@ -266,6 +270,10 @@ class Product<Ring, L, Count<kStates>> {
 /// Calls `run(layout, states)` with the layout for `steps`, and a constant count if it is small.
 template <class Run>
 HWY_INLINE void with_shape(const Moves& moves, const Steps& steps, Run run) {
+  if (moves.places != nullptr) {
+    return steps.lanes == 1 ? run(Varying<Alone>(), moves.states)
+                            : run(Varying<Abreast>(), moves.states);
+  }
   const auto with_layout = [&](auto states) MARKOVA_LAMBDA {
     if (steps.lanes == 1) {
       run(std::conditional_t<std::is_same_v<decltype(states), size_t>, Across, Alone>(), states);

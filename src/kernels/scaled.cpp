@@ -100,6 +100,13 @@ HWY_NOINLINE void run_backward(const Moves& moves, States states, const Planes& 
   StateVector<L, States> weighted(state.work);
   PerVector<L> counting(state.counting);
 
+  if constexpr (varies<L>) {
+    StateVector<L> owed(state.ending);
+    multiply(weighted, owed, (steps.last - 1) * L::lanes);
+    for_each_state<L>(states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
+      beta.set(j, v, hn::Add(beta.get(j, v), owed.get(j, v)));
+    });
+  }
   for (size_t step = steps.last; step-- > steps.first;) {
     for_each_state<L>(states, [&](size_t j, size_t v) MARKOVA_LAMBDA {
       const size_t cell = step * L::lanes;
@@ -109,7 +116,13 @@ HWY_NOINLINE void run_backward(const Moves& moves, States states, const Planes& 
       if (count) L::store_cell(hn::Mul(weighted.get(j, v), counting[v]), first, j, cell, v);
       weighted.set(j, v, rough_least(d, hn::Mul(likelihood, here), ceiling));
     });
-    multiply(weighted, beta, step * L::lanes);
+    if constexpr (!varies<L>) {
+      multiply(weighted, beta, step * L::lanes);
+    } else if (step > steps.first) {
+      multiply(weighted, beta, (step - 1) * L::lanes);
+    } else {
+      std::fill_n(state.carried, states * L::lanes, 0.0);
+    }
   }
   beta.save();
   weighted.save();

@@ -31,8 +31,11 @@ void forward(const Moves& into, const Planes& planes, const Steps& steps, const 
              bool keep);
 
 /// Writes gamma. state.carried is beta, and state.work is beta times the scaled likelihoods, one
-/// step later; state.ending is not used. With `count`, that vector replaces planes.first, so that
+/// step later; state.ending is room. With `count`, that vector replaces planes.first, so that
 /// xi(i, j) = planes.second(i) * transition(i, j) * planes.first(j) in each cell.
+///
+/// The move before the first step may be in another block. So where the moves vary, a call leaves
+/// that product to the next, and state.carried holds only the beta of stretches that end.
 void backward(const Moves& out_of, const Planes& planes, const Steps& steps,
               const BackwardState& state, const Block& gamma, bool count);
 

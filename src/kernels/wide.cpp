@@ -37,11 +37,11 @@ struct WideVector {
 // Calls `use(j, v, sum, top)` for each output of a step, which is sum * 2^top. The sum is 0, or at
 // least 1.
 template <class L, class Use>
-HWY_INLINE void multiply(const Moves& moves, const WideVector<L>& in, Use use) {
+HWY_INLINE void multiply(const Moves& moves, const WideVector<L>& in, size_t cell, Use use) {
   const typename L::D d;
   const auto exponent = [&](size_t k, size_t v) MARKOVA_LAMBDA {
     return hn::Add(L::input(in.exponents.data(), moves.inputs[k], v),
-                   L::weight(moves.exponents, k));
+                   weight_of<L>(moves, moves.exponents, k, cell, v));
   };
   for (size_t j = 0; j < L::groups(moves.states); ++j) {
     const size_t begin = moves.starts[j];
@@ -54,8 +54,8 @@ HWY_INLINE void multiply(const Moves& moves, const WideVector<L>& in, Use use) {
     PerVector<L> sum(0.0);
     for (size_t k = begin; k < end; ++k) {
       for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
-        const auto mantissa =
-            hn::Mul(L::input(in.mantissas.data(), moves.inputs[k], v), L::weight(moves.weights, k));
+        const auto mantissa = hn::Mul(L::input(in.mantissas.data(), moves.inputs[k], v),
+                                      weight_of<L>(moves, moves.weights, k, cell, v));
         const auto base = hn::Max(top[v], hn::Set(d, lowest_finite));
         sum[v] = hn::Add(sum[v], plain(d, mantissa, hn::Sub(exponent(k, v), base)));
       });
@@ -70,8 +70,8 @@ WideVector<L> wide_vector(double* mantissas, double* exponents) {
 }
 
 template <class L>
-void run_forward(const Moves moves, const Planes planes, const Steps steps,
-                 const ForwardState state, Keep keep) {
+HWY_NOINLINE void run_forward(const Moves moves, const Planes planes, const Steps steps,
+                              const ForwardState state, Keep keep) {
   const typename L::D d;
   const auto predicted = wide_vector<L>(state.predicted, state.predicted_exponents);
   const auto current = wide_vector<L>(state.current, state.current_exponents);
@@ -114,7 +114,7 @@ void run_forward(const Moves moves, const Planes planes, const Steps steps,
     });
     if (keep == Keep::alpha) note_factor(cell);
 
-    multiply(moves, current, [&](size_t j, size_t v, auto sum, auto exponent) MARKOVA_LAMBDA {
+    multiply(moves, current, cell, [&](size_t j, size_t v, auto sum, auto exponent) MARKOVA_LAMBDA {
       predicted.mantissas.set(j, v, sum);
       predicted.exponents.set(j, v, exponent);
     });
@@ -124,8 +124,9 @@ void run_forward(const Moves moves, const Planes planes, const Steps steps,
 }
 
 template <class L>
-void run_backward(const Moves into, const Moves out_of, const Planes planes, const Steps steps,
-                  const BackwardState state, const Block gamma, double* counts) {
+HWY_NOINLINE void run_backward(const Moves into, const Moves out_of, const Planes planes,
+                               const Steps steps, const BackwardState state, const Block gamma,
+                               double* counts) {
   const typename L::D d;
   const auto alpha = wide_vector<L>(state.alpha, state.alpha_exponents);
   // gamma one step later, over the prediction for that step.
@@ -143,7 +144,7 @@ void run_backward(const Moves into, const Moves out_of, const Planes planes, con
       alpha.mantissas.set(j, v, L::load_cell(planes.first, j, cell, v));
       alpha.exponents.set(j, v, L::load_cell(planes.second, j, cell, v));
     });
-    multiply(into, alpha, [&](size_t j, size_t v, auto sum, auto exponent) MARKOVA_LAMBDA {
+    multiply(into, alpha, cell, [&](size_t j, size_t v, auto sum, auto exponent) MARKOVA_LAMBDA {
       ratio.mantissas.set(j, v, hn::Div(later.get(j, v), hn::Max(sum, hn::Set(d, 1.0))));
       ratio.exponents.set(j, v, hn::Neg(hn::Max(exponent, hn::Set(d, lowest_finite))));
     });
@@ -153,18 +154,23 @@ void run_backward(const Moves into, const Moves out_of, const Planes planes, con
         auto counted = hn::Zero(d);
         for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
           // Added in the order of multiply(), so that it is at most 0 even where it is rounded.
-          const auto exponent =
-              hn::Add(hn::Add(alpha.exponents.get(i, v), L::weight(out_of.exponents, k)),
-                      L::input(ratio.exponents.data(), out_of.inputs[k], v));
+          const auto exponent = hn::Add(hn::Add(alpha.exponents.get(i, v),
+                                                weight_of<L>(out_of, out_of.exponents, k, cell, v)),
+                                        L::input(ratio.exponents.data(), out_of.inputs[k], v));
           const auto factor = hn::IfThenElseZero(hn::Gt(exponent, hn::Set(d, least_exponent)),
                                                  power_of_two(d, exponent));
-          const auto move =
-              hn::Mul(hn::Mul(alpha.mantissas.get(i, v), L::weight(out_of.weights, k)), factor);
+          const auto move = hn::Mul(
+              hn::Mul(alpha.mantissas.get(i, v), weight_of<L>(out_of, out_of.weights, k, cell, v)),
+              factor);
           const auto xi = hn::Mul(move, L::input(ratio.mantissas.data(), out_of.inputs[k], v));
           total[v] = hn::Add(total[v], xi);
-          counted = hn::MulAdd(xi, counting[v], counted);
+          if constexpr (!varies<L>) {
+            counted = hn::MulAdd(xi, counting[v], counted);
+          } else if (counts != nullptr) {
+            L::store_lanes(hn::Mul(xi, counting[v]), counts + out_of.places[k] + cell, v);
+          }
         });
-        if (counts != nullptr)
+        if (!varies<L> && counts != nullptr)
           hn::Store(hn::Add(hn::Load(d, counts + k * width), counted), d, counts + k * width);
       }
       for_each_vector<L>([&](size_t v) MARKOVA_LAMBDA {
@@ -177,6 +183,13 @@ void run_backward(const Moves into, const Moves out_of, const Planes planes, con
       });
     }
   }
+}
+
+template <class Run>
+HWY_INLINE void with_layout(const Moves& moves, const Steps& steps, Run run) {
+  if (moves.places != nullptr)
+    return steps.lanes == 1 ? run(Varying<Alone>()) : run(Varying<Abreast>());
+  return steps.lanes == 1 ? run(Across()) : run(Abreast());
 }
 
 template <class Convert>
@@ -210,13 +223,16 @@ void wide_prepare(const Planes& planes) {
 
 void wide_forward(const Moves& into, const Planes& planes, const Steps& steps,
                   const ForwardState& state, Keep keep) {
-  (steps.lanes == 1 ? run_forward<Across> : run_forward<Abreast>)(into, planes, steps, state, keep);
+  with_layout(into, steps, [&](auto layout) MARKOVA_LAMBDA {
+    run_forward<decltype(layout)>(into, planes, steps, state, keep);
+  });
 }
 
 void wide_backward(const Moves& into, const Moves& out_of, const Planes& planes, const Steps& steps,
                    const BackwardState& state, const Block& gamma, double* counts) {
-  (steps.lanes == 1 ? run_backward<Across> : run_backward<Abreast>)(into, out_of, planes, steps,
-                                                                    state, gamma, counts);
+  with_layout(into, steps, [&](auto layout) MARKOVA_LAMBDA {
+    run_backward<decltype(layout)>(into, out_of, planes, steps, state, gamma, counts);
+  });
 }
 
 void wide_to_plain(const Planes& planes, const Block& out) {

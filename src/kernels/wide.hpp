@@ -20,7 +20,8 @@ void forward(const Moves& into, const Planes& planes, const Steps& steps, const 
 
 /// Writes gamma, from alpha alone: xi(i, j) = gamma'(j) * alpha(i) a(i, j) / prediction(j), whose
 /// factors are all plain probabilities. state.carried is gamma one step later. If `counts` is not
-/// null, xi is added to it: one vector for each term of `out_of`.
+/// null, xi is added to it: one vector for each term of `out_of`. Where the moves vary, each cell's
+/// xi is written to it instead, laid out like their weights.
 void backward(const Moves& into, const Moves& out_of, const Planes& planes, const Steps& steps,
               const BackwardState& state, const Block& gamma, double* counts);
 

@@ -6,6 +6,7 @@
 #include "hmm/inference.hpp"
 #include "hmm/model.hpp"
 #include "hmm/reference.hpp"
+#include "hmm/step_moves.hpp"
 #include "kernels/target.hpp"
 #include "support/random_case.hpp"
 
@@ -34,7 +35,9 @@ void append(std::vector<double>& to, const Array& values) {
 
 // Filtering is smoothing of a prefix, but that would be quadratic; it is also alpha, normalised.
 // This plain recursion keeps the digits that the table of log alpha has lost to its offset.
-void append_filtered(std::vector<double>& to, const HMM& model, const Array& b) {
+void append_filtered(std::vector<double>& to, const HMM& model, const Array& b,
+                     const Observations& rows) {
+  hmm::StepMoves moves(*model.implementation().dynamics);
   const std::size_t states = model.state_count();
   std::vector<long double> logs(states);
   for (std::size_t j = 0; j < states; ++j)
@@ -48,8 +51,9 @@ void append_filtered(std::vector<double>& to, const HMM& model, const Array& b) 
     for (std::size_t j = 0; j < states; ++j) sum = add_logs(sum, logs[j] += b(t, j));
     for (long double& value : logs) to.push_back(static_cast<double>(std::exp(value -= sum)));
     std::vector<long double> next(states, -HUGE_VALL);
-    model.transitions().for_each([&](std::size_t i, std::size_t j, double p) {
-      if (p > 0) next[j] = add_logs(next[j], logs[i] + std::log(p));
+    if (t + 1 < rows.steps()) moves.leave(rows, t);
+    moves.logarithms().for_each([&](std::size_t i, std::size_t j, double move) {
+      if (std::isfinite(move)) next[j] = add_logs(next[j], logs[i] + move);
     });
     logs = next;
   }
@@ -99,14 +103,15 @@ Expected::Expected(const HMM& model, const Observations& x)
     scores.push_back(0);
     path_scores.push_back(0);
     if (x.boundaries()[s] == x.boundaries()[s + 1]) continue;
-    const Array b = log_likelihoods(model, rows_of(x, x.boundaries()[s], x.boundaries()[s + 1]));
-    const Explanation tables = hmm::reference_tables(*model.implementation().dynamics, b);
+    const Observations rows = rows_of(x, x.boundaries()[s], x.boundaries()[s + 1]);
+    const Array b = log_likelihoods(model, rows);
+    const Explanation tables = hmm::reference_tables(*model.implementation().dynamics, b, rows);
     scores.back() = tables.probability;
     path_scores.back() = tables.path_probability;
     append(log_alpha, tables.alpha);
     append(log_beta, tables.beta);
     append(smoothed, tables.gamma);
-    append_filtered(filtered, model, b);
+    append_filtered(filtered, model, b, rows);
     for (std::size_t k = 0; k < tables.xi.size(); ++k)
       transitions(k % transitions.size()) += tables.xi(k);
   }

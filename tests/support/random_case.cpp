@@ -91,7 +91,8 @@ Observations rows_of(const Observations& x, std::size_t first, std::size_t last)
   Array values = Array::uninitialized({last - first, x.columns()});
   for (std::size_t k = 0; k < values.size(); ++k)
     values(k) = x.value(first + k / x.columns(), k % x.columns());
-  return values;
+  const Observations rows = std::move(values);
+  return x.has_covariates() ? rows.with_covariates(rows_of(x.covariates(), first, last)) : rows;
 }
 
 }  // namespace markova::test

@@ -71,19 +71,21 @@ def emits_symbols(model: HMM) -> bool:
     return hasattr(model.emission, "symbols")
 
 
-def read(model: HMM, x: Data, lengths: Lengths | None) -> Series:
+def read(model: HMM, x: Data, lengths: Lengths | None, covariates: Data | None = None) -> Series:
     if isinstance(x, Series):
         return x
     if isinstance(x, Iterator):
         x = list(x)  # With a transform it is read twice.
-    observations, layout = model._read(x, lengths)
+    observations, layout = model._read(x, lengths, covariates)
     is_named = observations.columns() or not model.columns
     names = _core.column_names(observations) if is_named else _core.modelled_columns(model._core)
     timeline = _timeline(x, observations, layout)
     if model.transform is None or isinstance(x, Dataset) or observations.steps == 0:
         return Series(observations, names, timeline)
 
-    given, _ = _data.read(x, lengths, model.columns, replace(model._roles, transform="none"))
+    given, _ = _data.read(
+        x, lengths, model.columns, replace(model._roles, transform="none", covariates=())
+    )
     # The rows that the transform used up are the first of each sequence.
     used_up = np.subtract(given.boundaries(), timeline.boundaries)[1:]
     rows = timeline.rows + np.repeat(used_up, np.diff(timeline.boundaries))

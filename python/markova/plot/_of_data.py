@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from markova import _core
 from markova._core import Error
+from markova._covariates import count_of, read_ahead
 from markova._fit_results import Fit
 from markova._hmm import HMM
 from markova._options import as_choice, as_real
@@ -36,6 +37,7 @@ def states(
     lengths: Lengths | None = None,
     *,
     method: Literal["viterbi", "posterior"] = "viterbi",
+    covariates: Data | None = None,
     sequence: Name | None = None,
     between: Span = None,
     columns: Names | None = None,
@@ -55,7 +57,7 @@ def states(
         transformed: Show the numbers after the model's transform: the returns, not the prices.
     """
     model = as_model(model)
-    series = read(model, x, lengths)
+    series = read(model, x, lengths, covariates)
     timeline = series.timeline.select(sequence, between)
     path = _decode(model, series, method)
     if emits_symbols(model) or model.emission.family == "precomputed":
@@ -88,6 +90,7 @@ def probabilities(
     lengths: Lengths | None = None,
     *,
     kind: Literal["posterior", "filter"] = "posterior",
+    covariates: Data | None = None,
     sequence: Name | None = None,
     between: Span = None,
     ax: Target = None,
@@ -102,7 +105,7 @@ def probabilities(
     if kind not in ("posterior", "filter"):
         raise Error(f"kind is {kind!r}; it must be 'posterior' or 'filter'")
     model = as_model(model)
-    series = read(model, x, lengths)
+    series = read(model, x, lengths, covariates)
     timeline = series.timeline.select(sequence, between)
     table = getattr(model._core, kind)(series.observations, None, None)
     cells = stack(ax, timeline, [0], lanes_height(model.state_count, 0.65))
@@ -118,6 +121,7 @@ def residuals(
     lengths: Lengths | None = None,
     *,
     kind: Literal["forecast", "ordinary"] = "forecast",
+    covariates: Data | None = None,
     sequence: Name | None = None,
     between: Span = None,
     column: Name = 0,
@@ -135,7 +139,7 @@ def residuals(
         column: By name or by number from 0.
     """
     model = as_model(model)
-    series = read(model, x, lengths)
+    series = read(model, x, lengths, covariates)
     timeline = series.timeline.select(sequence, between)
     table = model._core.residuals(
         series.observations, as_choice("kind", kind, _core.ResidualKind), None
@@ -168,6 +172,8 @@ def forecast(
     *,
     lengths: Lengths | None = None,
     level: float = 0.95,
+    ahead: Data | None = None,
+    covariates: Data | None = None,
     sequence: Name | None = None,
     columns: Names | None = None,
     ax: Target = None,
@@ -176,21 +182,24 @@ def forecast(
 
     Args:
         level: The probability in the outer interval of the fan. The inner has half.
+        ahead: The covariates of the steps ahead, as in `HMM.forecast`.
         sequence: Which to forecast, if there are several.
         columns: As in `states`.
     """
     model = as_model(model)
-    series = read(model, x, lengths)
+    series = read(model, x, lengths, covariates)
     timeline = series.timeline.select(sequence, None)
     if timeline.sequences > 1:
         raise Error(f"the data has {timeline.sequences:,} sequences; say which sequence to draw")
     index = int(np.searchsorted(series.timeline.boundaries, timeline.rows[0], "right")) - 1
 
-    def ahead(level: float) -> dict[str, Floats]:
-        fields = _core.forecast(model._core, series.observations, steps, level, None)
+    driving, _ = read_ahead(ahead, model._roles, count_of(model._core), series.timeline.names)
+
+    def at_level(level: float) -> dict[str, Floats]:
+        fields = _core.forecast(model._core, series.observations, steps, level, None, driving)
         return {name: rows[index * steps : (index + 1) * steps] for name, rows in fields.items()}
 
-    outer = ahead(as_real("level", level))
+    outer = at_level(as_real("level", level))
     timeline = recent(timeline, steps)
     if "median" not in outer:
         [(one, _, _)] = stack(ax, timeline, [0], lanes_height(model.state_count, 0.65))
@@ -198,7 +207,7 @@ def forecast(
         draw_states_ahead(one, timeline, past, outer["states"], model.states)
         return finish([one])
 
-    intervals = {level: outer} | ({0.5: ahead(0.5)} if level > 0.5 else {})
+    intervals = {level: outer} | ({0.5: at_level(0.5)} if level > 0.5 else {})
     modelled = series.modelled()
     if model.end is None:
         path = _decode(model, series, "viterbi")

@@ -89,6 +89,9 @@ def _draw(request: Request) -> Axes:
         for option, convert in _OPTIONS.items()
         if option in request.fields
     }
+    if "ahead" in request.fields:
+        cuts = request.numbers("ahead_boundaries").astype(np.int64)
+        options["ahead"] = np.split(request.numbers("ahead").reshape(cuts[-1], -1), cuts[1:-1])
     ax: Axes = getattr(plot, name)(model, *data, **options)
     return ax
 
@@ -96,6 +99,10 @@ def _draw(request: Request) -> Axes:
 def _series(request: Request) -> Series:
     boundaries = request.numbers("boundaries").astype(np.int64)
     observations = _observations(request, boundaries[-1]).with_lengths(np.diff(boundaries))
+    if "covariates" in request.fields:
+        covariates = _core.view_array(request.numbers("covariates").reshape(observations.steps, -1))
+        assert covariates is not None
+        observations = observations.with_covariates(covariates)
     names = request.words("names")
     times = times_from_text(request.words("times")) if "times" in request.fields else None
     groups = request.words("groups") or None

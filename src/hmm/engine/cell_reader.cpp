@@ -32,6 +32,17 @@ void wish_rows(const void* table, std::size_t row_bytes, const kernels::CellRows
   }
 }
 
+void wish_columns(const NumberView& data, const kernels::CellRows& rows, std::size_t cells,
+                  kernels::Wishlist& wishes) {
+  // Columns that are kept apart are each a stream of their own.
+  const bool apart = data.column_stride > data.row_stride;
+  for (std::size_t column = 0; data.row_stride > 0 && column < (apart ? data.columns : 1);
+       ++column) {
+    wish_rows(core::address(data, 0, column), static_cast<std::size_t>(data.row_stride), rows,
+              cells, wishes);
+  }
+}
+
 CellReader::CellReader(const emission::Density& density, const Observations& x,
                        const NumberView& tape, const BlockShape& shape)
     : density_(density),
@@ -60,13 +71,7 @@ const emission::Cells& CellReader::read(const kernels::CellRows& rows, std::size
 
 void CellReader::wish(const kernels::CellRows& rows, std::size_t cells,
                       kernels::Wishlist& wishes) const {
-  // Columns that are kept apart are each a stream of their own.
-  const bool apart = tape_.column_stride > tape_.row_stride;
-  for (std::size_t column = 0; tape_.row_stride > 0 && column < (apart ? tape_.columns : 1);
-       ++column) {
-    wish_rows(core::address(tape_, 0, column), static_cast<std::size_t>(tape_.row_stride), rows,
-              cells, wishes);
-  }
+  wish_columns(tape_, rows, cells, wishes);
 }
 
 void CellReader::fail_at_first_bad_value() const {

@@ -33,6 +33,8 @@ kernels::CellRows consecutive_rows(std::ptrdiff_t first);
 /// Lists the cells' rows of a table, where each lane's rows follow one another.
 void wish_rows(const void* table, std::size_t row_bytes, const kernels::CellRows& rows,
                std::size_t cells, kernels::Wishlist& wishes);
+void wish_columns(const NumberView& data, const kernels::CellRows& rows, std::size_t cells,
+                  kernels::Wishlist& wishes);
 
 /// Reads blocks of observations and checks them, while they are in cache.
 class CellReader {

@@ -26,7 +26,7 @@ bool pairs_agree(const Recursion& recursion, std::size_t lanes, std::span<double
 std::size_t run_pairs(const Problem& problem, Recursion& recursion, std::size_t limit) {
   const std::size_t lanes = kernels::lanes();
   const std::size_t states = problem.states();
-  const BlockShape shape(states, stride_steps * lanes);
+  const BlockShape shape(block_rows(problem), stride_steps * lanes);
   const std::size_t block_steps = shape.cells / lanes;
   CellReader reader(problem.density, problem.x, problem.tape, shape);
   core::Scratch memory((2 * states + 1) * shape.stride);
@@ -47,6 +47,7 @@ std::size_t run_pairs(const Problem& problem, Recursion& recursion, std::size_t 
     problem.watch.check();
     Planes planes{all.slice(0, states), all.slice(states, states), all.row(2 * states)};
     recursion.load(reader.read(rows, shape.cells), rows, planes);
+    if (recursion.varies()) recursion.load_moves(rows, planes.first);
     recursion.forward(planes, {lanes, 0, block_steps});
     for (std::ptrdiff_t& row : rows.first) row += static_cast<std::ptrdiff_t>(block_steps);
 

@@ -12,7 +12,7 @@ namespace max_plus = kernels::max_plus;
 class MaxPlusRecursion final : public Recursion {
  public:
   MaxPlusRecursion(const Problem& problem, Pass pass, std::size_t lanes)
-      : Recursion(problem, problem.dynamics.max_plus(group_width(lanes)), pass, lanes) {
+      : Recursion(problem, Semiring::max_plus, pass, lanes) {
     std::fill_n(backward_.ending, lanes, -1.0);
     std::fill_n(forward_.predicted, padded_size(), core::impossible);
   }
@@ -33,7 +33,7 @@ class MaxPlusRecursion final : public Recursion {
   }
 
   void forward(const Planes& planes, const Steps& steps) override {
-    max_plus::forward(form_.into, planes, steps, forward_);
+    max_plus::forward(into(), planes, steps, forward_);
   }
 
   double close(std::size_t lane, bool ending) override {
@@ -55,7 +55,8 @@ class MaxPlusRecursion final : public Recursion {
   }
 
   void backward(const Planes& planes, const Steps& steps, const Block& out) override {
-    max_plus::backward(problem_.dynamics.max_plus(1).into, planes, steps, backward_, out);
+    max_plus::backward(varies_ ? into() : problem_.dynamics.max_plus(1).into, planes, steps,
+                       backward_, out);
   }
 
  private:

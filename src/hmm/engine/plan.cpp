@@ -6,6 +6,7 @@
 
 #include "core/shape.hpp"
 #include "hmm/engine/forgetting.hpp"
+#include "hmm/engine/move_reader.hpp"
 #include "kernels/target.hpp"
 
 namespace markova::hmm {
@@ -43,6 +44,13 @@ Planner::Planner(const Problem& problem, Pass pass, std::size_t job_doubles)
   skippable_cost_ =
       sparse || pass == Pass::viterbi ? 0 : (pass == Pass::count ? 1.5 : passes) * terms / lanes;
   alone_cost_ = passes * (problem.density.cost() + 16 + 2 * states + slowdown * terms / lanes);
+  if (!moves_vary(problem)) return;
+  // Each move of each cell takes an exponential, and one stretch takes its moves one by one.
+  const double moves = real(problem.dynamics.nonzeros());
+  const double making = moves * (32 + 2 * real(problem.x.covariates().columns())) / lanes;
+  abreast_cost_ += passes * making;
+  alone_cost_ += passes * (making + 2 * moves);
+  skippable_cost_ = 0;
 }
 
 Plan Planner::choose() const {

@@ -14,12 +14,17 @@ using kernels::max_lanes;
 // The widest vector.
 constexpr std::size_t guard = max_lanes / 2;
 
-Recursion::Recursion(const Problem& problem, const SemiringForm& form, Pass pass, std::size_t lanes)
+Recursion::Recursion(const Problem& problem, Semiring semiring, Pass pass, std::size_t lanes)
     : problem_(problem),
-      form_(form),
+      varies_(moves_vary(problem)),
+      group_width_(varies_ ? 1 : kernels::group_width(lanes, kernels::lanes())),
+      form_(semiring == Semiring::scaled ? problem.dynamics.scaled(group_width_)
+            : semiring == Semiring::wide ? problem.dynamics.wide(group_width_)
+                                         : problem.dynamics.max_plus(group_width_)),
       pass_(pass),
       states_(problem.states()),
       lanes_(lanes),
+      semiring_(semiring),
       vector_size_(core::round_up(states_ * lanes, guard) + guard),
       forward_size_(guard + 4 * vector_size_ + 4 * max_lanes),
       memory_(forward_size_ + max_lanes + guard + 6 * vector_size_) {
@@ -63,6 +68,13 @@ bool Recursion::fill(const emission::Cells& cells, const kernels::CellRows& rows
       row[cell] = known[cell] < 0 || known[cell] == state ? row[cell] : zero;
   }
   return plain;
+}
+
+void Recursion::load_moves(const kernels::CellRows& rows, const Block& block) {
+  if (!varying_)
+    varying_ =
+        std::make_unique<MoveReader>(problem_, semiring_, block.stride, pass_ == Pass::count);
+  varying_->read(rows, block.cells);
 }
 
 std::size_t Recursion::padded_size() const { return vector_size_ - guard; }

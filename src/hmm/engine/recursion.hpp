@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/scratch.hpp"
+#include "hmm/engine/move_reader.hpp"
 #include "hmm/engine/problem.hpp"
 #include "kernels/recursion.hpp"
 #include "kernels/target.hpp"
@@ -25,11 +26,9 @@ struct TransitionSums {
   std::vector<double> scaled;
   /// Laid out like the values of the table.
   std::vector<double> wide;
+  /// In place of both where the moves vary: LogitSums.
+  std::vector<double> logit;
 };
-
-inline std::size_t group_width(std::size_t lanes) {
-  return kernels::group_width(lanes, kernels::lanes());
-}
 
 /// The state of some lanes in one semiring, and everything that is done to one lane at a time.
 /// A new recursion's lanes are all idle.
@@ -51,6 +50,9 @@ class Recursion {
   /// Fills the planes with the cells' likelihoods, and may clear planes.offsets.
   virtual void load(const emission::Cells& cells, const kernels::CellRows& rows,
                     Planes& planes) const = 0;
+  /// If the moves vary, those of a block must be loaded before it runs forward or backward.
+  bool varies() const { return varies_; }
+  void load_moves(const kernels::CellRows& rows, const Block& block);
   virtual void open(std::size_t lane, Opening opening) = 0;
   virtual void forward(const Planes& planes, const Steps& steps) = 0;
   /// The log-probability of a lane's steps so far, and if `ending` of stopping there.
@@ -80,7 +82,12 @@ class Recursion {
   std::span<double> forward_state() { return {memory_.data(), forward_size_}; }
 
  protected:
-  Recursion(const Problem& problem, const SemiringForm& form, Pass pass, std::size_t lanes);
+  using Semiring = MoveReader::Semiring;
+
+  Recursion(const Problem& problem, Semiring semiring, Pass pass, std::size_t lanes);
+
+  const kernels::Moves& into() const { return varying_ ? varying_->into() : form_.into; }
+  const kernels::Moves& out_of() const { return varying_ ? varying_->out_of() : form_.out_of; }
 
   const Weights& opening_weights(Opening opening) const {
     return opening == Opening::start ? form_.start : form_.ones;
@@ -95,14 +102,20 @@ class Recursion {
   std::size_t padded_size() const;
 
   const Problem& problem_;
+  bool varies_;
+  /// The states in a group of sparse moves.
+  std::size_t group_width_;
   const SemiringForm& form_;
   Pass pass_;
   std::size_t states_;
   std::size_t lanes_;
   kernels::ForwardState forward_;
   kernels::BackwardState backward_;
+  /// Made for the first block, which has the stride of all.
+  std::unique_ptr<MoveReader> varying_;
 
  private:
+  Semiring semiring_;
   std::size_t vector_size_;
   std::size_t forward_size_;
   core::Scratch memory_;

@@ -15,7 +15,7 @@ namespace scaled = kernels::scaled;
 class ScaledRecursion final : public Recursion {
  public:
   ScaledRecursion(const Problem& problem, Pass pass, std::size_t lanes)
-      : Recursion(problem, problem.dynamics.scaled(group_width(lanes)), pass, lanes) {
+      : Recursion(problem, Semiring::scaled, pass, lanes) {
     *forward_.lowest = scaled::unit;
   }
 
@@ -39,7 +39,7 @@ class ScaledRecursion final : public Recursion {
   }
 
   void forward(const Planes& planes, const Steps& steps) override {
-    scaled::forward(form_.into, planes, steps, forward_, pass_ != Pass::score);
+    scaled::forward(into(), planes, steps, forward_, pass_ != Pass::score);
   }
 
   double close(std::size_t lane, bool ending) override {
@@ -75,11 +75,14 @@ class ScaledRecursion final : public Recursion {
   }
 
   void backward(const Planes& planes, const Steps& steps, const Block& out) override {
-    scaled::backward(form_.out_of, planes, steps, backward_, out, pass_ == Pass::count);
+    scaled::backward(out_of(), planes, steps, backward_, out, pass_ == Pass::count);
   }
 
   void count_block(const Planes& planes, TransitionSums& sums) override {
-    if (problem_.dynamics.runs_sparse()) {
+    if (varying_) {
+      kernels::logit::expected_moves(out_of(), planes, varying_->xi());
+      varying_->add_sums(sums.logit);
+    } else if (problem_.dynamics.runs_sparse()) {
       sums.scaled.resize(problem_.dynamics.nonzeros());
       kernels::add_sparse_products(planes.second, planes.first, problem_.dynamics.scaled(1).into,
                                    sums.scaled.data());

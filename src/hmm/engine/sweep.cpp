@@ -27,7 +27,7 @@ class Sweep {
         recursion_(recursion),
         states_(run.problem.states()),
         round_cells_(kernels::lanes()),
-        shape_(states_, schedule.steps() * batch.lanes,
+        shape_(block_rows(run.problem), schedule.steps() * batch.lanes,
                run.pass == Pass::count && !run.problem.dynamics.runs_sparse()),
         block_steps_(shape_.cells / batch.lanes),
         blocks_(core::divide_up(schedule.steps(), block_steps_)),
@@ -149,7 +149,12 @@ class Sweep {
     wishes_.clear();
     const bool looks_ahead = looks_ahead_ && block + 1 < blocks_;
     if (looks_ahead) reader_.wish(schedule_.rows(last), used_cells(block + 1), wishes_);
+    if (looks_ahead && recursion_.varies()) {
+      wish_columns(run_.problem.x.covariates().numbers(), schedule_.rows(last),
+                   used_cells(block + 1), wishes_);
+    }
     recursion_.load(reader_.read(rows, planes.first.cells, &wishes_), rows, planes);
+    if (recursion_.varies()) recursion_.load_moves(rows, planes.first);
     if (looks_ahead && far_table_ != nullptr) {
       run_.problem.density.wish(reader_.read(schedule_.rows(last), used_cells(block + 1)),
                                 far_table_, wishes_);
@@ -205,6 +210,7 @@ class Sweep {
     const std::size_t first = first_step(block);
     Planes planes = planes_of(block);
     planes.upcoming = upcoming(block - 1);
+    if (recursion_.varies()) recursion_.load_moves(schedule_.rows(first), planes.first);
     wishes_.clear();
     if (!wishes_early()) wish_for_sink(block);
     hand_wishes(block, planes);

@@ -51,9 +51,10 @@ class WideSum {
 class WideRecursion final : public Recursion {
  public:
   WideRecursion(const Problem& problem, Pass pass, std::size_t lanes)
-      : Recursion(problem, problem.dynamics.wide(group_width(lanes)), pass, lanes),
-        links_(problem.dynamics.links(Direction::out_of, group_width(lanes))),
-        counts_size_(pass == Pass::count ? links_.others.size() * kernels::lanes() / 2 : 0),
+      : Recursion(problem, Semiring::wide, pass, lanes),
+        links_(problem.dynamics.links(Direction::out_of, group_width_)),
+        counts_size_(pass == Pass::count && !varies_ ? links_.others.size() * kernels::lanes() / 2
+                                                     : 0),
         counts_(counts_size_) {
     std::fill_n(counts_.data(), counts_size_, 0.0);
     std::fill_n(forward_.predicted_exponents, padded_size(), core::impossible);
@@ -77,7 +78,7 @@ class WideRecursion final : public Recursion {
 
   void forward(const Planes& planes, const Steps& steps) override {
     using enum wide::Keep;
-    wide::forward(form_.into, planes, steps, forward_,
+    wide::forward(into(), planes, steps, forward_,
                   pass_ == Pass::score            ? nothing
                   : pass_ == Pass::log_prediction ? prediction
                                                   : alpha);
@@ -113,8 +114,13 @@ class WideRecursion final : public Recursion {
   }
 
   void backward(const Planes& planes, const Steps& steps, const Block& out) override {
-    wide::backward(form_.into, form_.out_of, planes, steps, backward_, out,
-                   counts_size_ > 0 ? counts_.data() : nullptr);
+    double* counts = counts_size_ > 0 ? counts_.data() : nullptr;
+    if (varying_ && pass_ == Pass::count) counts = varying_->xi().data;
+    wide::backward(into(), out_of(), planes, steps, backward_, out, counts);
+  }
+
+  void count_block(const Planes& /*planes*/, TransitionSums& sums) override {
+    if (varying_) varying_->add_sums(sums.logit);
   }
 
   void count_rest(TransitionSums& sums) override {

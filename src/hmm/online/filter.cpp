@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/shape.hpp"
+#include "hmm/logit.hpp"
 #include "hmm/moves.hpp"
 #include "kernels/scaled.hpp"
 
@@ -19,12 +20,17 @@ Filter::Filter(const Dynamics& dynamics, std::size_t lag)
       plain_(3 * (lag + 3) * padded_),
       wide_(2 * (lag + 3) * states_) {
   std::fill_n(plain_.data(), 3 * (lag + 3) * padded_, 0.0);
+  const std::size_t slots = dynamics.transitions().values().size();
+  if (logit_of(dynamics) != nullptr) moves_.resize((lag + 3) * slots);
   // Beside the lag and the spare: the last step, and the one whose prediction end() needs.
   frames_.reserve(lag + 3);
   for (std::size_t k = 0; k < lag + 3; ++k) {
     double* plain = plain_.data() + 3 * k * padded_;
     Wide* wide = &wide_[2 * k * states_];
-    frames_.push_back({{plain, plain + padded_, plain + 2 * padded_}, wide, wide + states_});
+    frames_.push_back({{plain, plain + padded_, plain + 2 * padded_},
+                       wide,
+                       wide + states_,
+                       moves_.empty() ? nullptr : &moves_[k * slots]});
   }
   restart();
 }
@@ -56,6 +62,10 @@ bool Filter::step(const Evidence& given) {
   std::size_t stride = given.stride;
   const Frame& from = frames_[now_];
   Frame& to = frames_[next()];
+  if (to.moves != nullptr) {
+    for (std::size_t j = 0; j < states_; ++j) to.evidence[j] = given[j];
+    return step_wide(from, to);
+  }
   if (given.states < states_) {
     for (std::size_t first = 0; first < states_; first += given.states) {
       for (std::size_t j = 0; j < given.states; ++j) to.evidence[first + j] = given[j];
@@ -76,9 +86,16 @@ bool Filter::step(const Evidence& given) {
   const double top = top_evidence(from, to);
   if (top == core::impossible) return false;
   const Wide total = weigh_wide(from, to, top);
-  predict_wide(to);
+  if (to.moves == nullptr) predict_wide(to);
   advance(total, top);
   return true;
+}
+
+void Filter::drive(std::span<const double> moves) {
+  Frame& last = frames_[now_];
+  std::ranges::transform(moves, last.moves, Wide::from_log);
+  predict_wide(last);
+  last.is_wide = true;
 }
 
 void Filter::advance(Wide total, double top) {
@@ -124,11 +141,11 @@ bool Filter::predict_sparse(const Frame& frame) const {
 }
 
 void Filter::predict_wide(Frame& frame) const {
-  const std::span<const double> transitions = dynamics_.transitions().values();
   for (std::size_t j = 0; j < states_; ++j) {
     Wide sum;
     for_each_link(links_, j, [&](std::size_t i, std::size_t slot) {
-      if (frame.wide_filtered[i].positive()) sum += frame.wide_filtered[i] * transitions[slot];
+      if (frame.wide_filtered[i].positive())
+        sum += frame.wide_filtered[i] * transition(frame, slot);
     });
     frame.wide_predicted[j] = sum;
   }
@@ -177,7 +194,6 @@ void Filter::step_back(std::size_t back, std::span<double> smoothed) {
     for (std::size_t i = 0; i < states_; ++i) smoothed[i] = before.filtered[i] * sums[i];
     return;
   }
-  const std::span<const double> transitions = dynamics_.transitions().values();
   double* later = spare.filtered;
   std::ranges::copy(smoothed, later);
   std::ranges::fill(smoothed, 0.0);
@@ -185,7 +201,8 @@ void Filter::step_back(std::size_t back, std::span<double> smoothed) {
     if (later[j] <= kernels::scaled::floor) continue;
     const Wide ratio = later[j] / before.wide_predicted[j];
     for_each_link(links_, j, [&](std::size_t i, std::size_t slot) {
-      smoothed[i] += static_cast<double>(before.wide_filtered[i] * ratio * transitions[slot]);
+      smoothed[i] +=
+          static_cast<double>(before.wide_filtered[i] * ratio * transition(before, slot));
     });
   }
 }

@@ -26,7 +26,8 @@ inline void sum_by_name(std::span<const double> probabilities, std::span<double>
 ///
 /// A step runs in plain doubles, with the floors of kernels/scaled.hpp so that a zero is a true
 /// zero. If a prediction then comes out too small to be trusted, the step runs again in wide
-/// numbers, and so do those after it until every prediction is in range again.
+/// numbers, and so do those after it until every prediction is in range again. With covariates
+/// every step is wide, and predicts nothing until it is driven.
 class Filter {
  public:
   /// It can run back `lag` steps. `dynamics` must outlive it.
@@ -43,6 +44,8 @@ class Filter {
   /// Takes an observation's log-likelihood in each named state. False, with nothing changed, if no
   /// state can emit it.
   bool step(const Evidence& given);
+  /// With covariates: the logarithms of the moves out of the last step, laid out like the table.
+  void drive(std::span<const double> moves);
 
   /// Those of the last step, for each of the chain's states.
   std::span<const double> evidence() const { return {frames_[now_].evidence, states_}; }
@@ -65,6 +68,8 @@ class Filter {
     /// These two count instead if `is_wide`.
     Wide* wide_filtered;
     Wide* wide_predicted;
+    /// Null unless they vary.
+    Wide* moves;
     bool is_wide = false;
 
     Wide prediction(std::size_t j) const { return is_wide ? wide_predicted[j] : predicted[j]; }
@@ -73,6 +78,10 @@ class Filter {
   std::size_t next() const { return now_ + 1 == frames_.size() ? 0 : now_ + 1; }
   Frame& frame(std::size_t back) {
     return frames_[back <= now_ ? now_ - back : now_ + frames_.size() - back];
+  }
+
+  Wide transition(const Frame& from, std::size_t slot) const {
+    return from.moves != nullptr ? from.moves[slot] : dynamics_.transitions().values()[slot];
   }
 
   bool step_wide(const Frame& from, Frame& to);
@@ -96,6 +105,7 @@ class Filter {
   std::size_t padded_;
   core::Scratch plain_;
   std::vector<Wide> wide_;
+  std::vector<Wide> moves_;
   /// A ring, with a spare frame for the step that is being tried.
   std::vector<Frame> frames_;
   std::size_t now_ = 0;

@@ -14,12 +14,23 @@
 namespace markova::hmm {
 
 Forecaster::Forecaster(const Model& model, const ForecastOptions& options, std::size_t sequences)
-    : family_(*model.emission.implementation()), threads_(options.threads) {
+    : family_(*model.emission.implementation()),
+      threads_(options.threads),
+      moves_(*model.dynamics) {
   constexpr double most_values = 0x1p28;
   if (options.steps == 0) core::fail("steps must be at least 1");
   // Closer to 1, a bound's share would itself round to 1.
   if (std::isnan(options.level) || options.level <= 0 || options.level > 1 - 1e-15)
     core::fail("level is {}, but it must lie between 0 and 1, such as 0.95", options.level);
+
+  if (const auto& ahead = options.covariates) {
+    covariates_.emplace(*ahead, "covariates ahead", sequences, options.steps - 1, options.steps);
+    if (ahead->steps() > 0) require_covariates(*model.dynamics, ahead->columns());
+  } else if (moves_.vary() && options.steps > 1) {
+    core::fail(
+        "the model's transitions depend on covariates, so a forecast of more than one step needs "
+        "those of the steps ahead");
+  }
 
   const std::size_t states = family_.states();
   const auto table = SymbolTable::of(family_, std::size_t{1} << 24U);
@@ -58,12 +69,26 @@ Forecaster::Forecaster(const Model& model, const ForecastOptions& options, std::
   }
 }
 
+const Table& Forecaster::moves_out_of(std::size_t row) {
+  if (covariates_) {
+    const Observations& rows = covariates_->rows();
+    try {
+      moves_.leave_row(rows, covariates_->first(row / forecast_.steps) + row % forecast_.steps,
+                       rows);
+    } catch (const Error& error) {
+      core::fail("the covariates ahead: {}", error.what());
+    }
+  }
+  return moves_.logarithms();
+}
+
 void Forecaster::follow(std::size_t sequence, Filter& filter, std::size_t context) {
   const std::size_t first = sequence * forecast_.steps;
   if (emissions_.shape()[0] > 1) add_symbols_in_context(first, filter, context);
   const std::vector<double> gap(family_.states(), 0.0);
   const double before = filter.log_likelihood();
   for (std::size_t row = first; row < first + forecast_.steps; ++row) {
+    if (moves_.vary() && row > first) filter.drive(moves_out_of(row - 1).values());
     if (!filter.step({gap})) return;
     forecast_.running(row) =
         filter.dynamics().end() ? std::exp(filter.log_likelihood() - before) : 1;
@@ -99,14 +124,16 @@ void Forecaster::add_symbols_in_context(std::size_t first_row, const Filter& fil
       if (family_.takes_unseen()) emitted[j] += weight * std::max(0.0, unseen);
     }
     std::ranges::fill(predicted, Wide());
+    const bool driven = moves_.vary() && row + 1 < first_row + forecast_.steps;
+    const Table& moves = driven ? moves_out_of(row) : dynamics.transitions();
     for (std::size_t next = 0; next < contexts; ++next) {
       const Wide* from = &emitted[next * states];
       if (next > 0) {
         forecast_.probabilities(row, next - 1) =
             static_cast<double>(std::accumulate(from, from + states, Wide()));
       }
-      dynamics.transitions().for_each([&](std::size_t i, std::size_t j, double probability) {
-        predicted[next * states + j] += from[i] * probability;
+      moves.for_each([&](std::size_t i, std::size_t j, double value) {
+        predicted[next * states + j] += from[i] * (driven ? Wide::from_log(value) : value);
       });
     }
   }

@@ -5,9 +5,11 @@
 #include <span>
 #include <vector>
 
+#include "hmm/covariates.hpp"
 #include "hmm/model.hpp"
 #include "hmm/online/filter.hpp"
 #include "hmm/online/symbol_table.hpp"
+#include "hmm/step_moves.hpp"
 #include "markova/forecast.hpp"
 #include "markova/hmm.hpp"
 
@@ -21,17 +23,21 @@ class Forecaster {
   Forecaster(const Model& model, const ForecastOptions& options, std::size_t sequences);
 
   /// Runs `filter` on from the end of a sequence, whose last symbol gives the `context` of a
-  /// SymbolTable.
+  /// SymbolTable. With covariates, its last step must have been driven.
   void follow(std::size_t sequence, Filter& filter, std::size_t context);
   Forecast finish() &&;
 
  private:
+  /// The logarithms of the moves out of a row of the forecast, if they vary.
+  const Table& moves_out_of(std::size_t row);
   void add_symbols(std::size_t row);
   void add_symbols_in_context(std::size_t first_row, const Filter& filter, std::size_t context);
   void add_numbers(std::size_t row);
 
   const emission::Family& family_;
   std::size_t threads_;
+  StepMoves moves_;
+  std::optional<RowsAhead> covariates_;
   /// P(symbol | context, state), context x symbol x state; empty if symbols are not forecast.
   Array emissions_;
   Forecast forecast_;

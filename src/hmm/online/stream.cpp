@@ -6,17 +6,22 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "hmm/covariates.hpp"
+#include "hmm/logit.hpp"
 #include "hmm/online/forecaster.hpp"
 #include "hmm/online/step_reader.hpp"
 #include "hmm/online/survivors.hpp"
+#include "hmm/step_moves.hpp"
 
 namespace markova {
 namespace {
 
 StreamOptions checked(const StreamOptions& options, const hmm::Dynamics& dynamics) {
   // That is about a gigabyte.
+  const std::size_t moves =
+      hmm::logit_of(dynamics) != nullptr ? dynamics.transitions().values().size() / 4 : 0;
   const std::size_t most_lag =
-      (std::size_t{1} << 24U) / std::max<std::size_t>(dynamics.states(), 8);
+      (std::size_t{1} << 24U) / std::max<std::size_t>(dynamics.states() + moves, 8);
   if (options.lag > most_lag)
     core::fail("lag is {}, past the limit of {} for this model", options.lag, most_lag);
   if (options.max_delay && !options.decode) core::fail("max_delay applies only with decode");
@@ -33,16 +38,22 @@ class Stream::State {
         options(checked(given, dynamics)),
         reader(hmm::StepReader::of(model.implementation())),
         filter(dynamics, options.lag),
+        moves(dynamics),
         row(model.emission().dimensions()),
         filtered(model.state_count()),
         smoothed(model.state_count()),
         carried(dynamics.states()) {
-    if (options.decode) survivors.emplace(dynamics);
+    if (!options.decode) return;
+    survivors.emplace(dynamics);
+    best_moves_ = &moves.max_plus();
   }
 
   /// `source()` names the observation's place in a file, or is empty.
   template <class Observation, class Source>
-  std::span<const double> update(const Observation& observation, Source source) {
+  std::span<const double> update(const Observation& observation, std::span<const double> given,
+                                 Source source) {
+    if (!given.empty()) hmm::require_covariates(dynamics, given.size());
+    require_driven();
     const hmm::Evidence evidence = [&] {
       try {
         return reader->read(observation);
@@ -58,8 +69,20 @@ class Stream::State {
     reader->advance();
     ++steps;
     if (survivors) decode(*survivors);
+    if (moves.vary()) drive_if_possible(given, source);
     if (dynamics.is_expanded()) hmm::sum_by_name(filter.filtered(), filtered);
     return now();
+  }
+
+  void drive(std::span<const double> given) {
+    moves.leave(given);
+    filter.drive(moves.logarithms().values());
+    if (survivors) best_moves_ = &moves.max_plus();
+    undriven.clear();
+  }
+
+  void require_driven() const {
+    if (!undriven.empty()) throw Error(undriven);
   }
 
   std::span<const double> now() const {
@@ -71,9 +94,13 @@ class Stream::State {
   StreamOptions options;
   std::unique_ptr<hmm::StepReader> reader;
   hmm::Filter filter;
+  hmm::StepMoves moves;
+  /// Why there is no move out of the last step, if there is none.
+  std::string undriven;
   std::optional<hmm::Survivors> survivors;
   std::size_t steps = 0;
   std::vector<double> row;
+  std::vector<double> covariates;
   /// Over named states.
   std::vector<double> filtered;
   std::vector<double> smoothed;
@@ -82,16 +109,33 @@ class Stream::State {
   Path settled;
 
  private:
+  static std::string placed(const std::string& source, std::size_t step, std::string_view problem) {
+    return source.empty() ? fmt::format("step {}: {}", step, problem)
+                          : fmt::format("{} (step {}): {}", source, step, problem);
+  }
+
   [[noreturn]] void fail(const std::string& source, std::string_view problem) const {
-    if (source.empty()) core::fail("step {}: {}", steps, problem);
-    core::fail("{} (step {}): {}", source, steps, problem);
+    throw Error(placed(source, steps, problem));
+  }
+
+  // The last step of a sequence needs no covariates, so their lack is no error yet.
+  template <class Source>
+  void drive_if_possible(std::span<const double> given, Source source) {
+    const auto objection =
+        given.empty() ? "no covariates were given, but they drive the move to the next step"
+                      : hmm::objection_to(given, model.input().covariates);
+    if (!objection) return drive(given);
+    undriven = placed(source(), steps - 1, *objection);
   }
 
   void decode(hmm::Survivors& paths) {
     settled.clear();
-    if (!paths.step(filter.evidence(), settled)) paths.resume(filter.filtered(), settled);
+    if (!paths.step(filter.evidence(), *best_moves_, settled))
+      paths.resume(filter.filtered(), settled);
     while (options.max_delay && paths.open_steps() > *options.max_delay) paths.hurry(settled);
   }
+
+  const kernels::Moves* best_moves_ = nullptr;
 };
 
 Stream HMM::stream(const StreamOptions& options) const { return {*this, options}; }
@@ -102,37 +146,50 @@ Stream::Stream(Stream&& other) noexcept = default;
 Stream& Stream::operator=(Stream&& other) noexcept = default;
 Stream::~Stream() = default;
 
-std::span<const double> Stream::update(std::span<const double> row) {
-  return state_->update(row, [] { return std::string(); });
+std::span<const double> Stream::update(std::span<const double> row,
+                                       std::span<const double> covariates) {
+  return state_->update(row, covariates, [] { return std::string(); });
 }
 
-std::span<const double> Stream::update(std::string_view symbol) {
-  return state_->update(symbol, [] { return std::string(); });
+std::span<const double> Stream::update(std::string_view symbol,
+                                       std::span<const double> covariates) {
+  return state_->update(symbol, covariates, [] { return std::string(); });
 }
 
 std::span<const double> Stream::update(const Observations& x, std::size_t row) {
   if (row >= x.steps()) core::fail("there is no row {} among {} observations", row, x.steps());
   const auto source = [&] { return x.locator() ? x.locator()(row) : std::string(); };
+  std::vector<double>& covariates = state_->covariates;
+  covariates.resize(x.has_covariates() ? x.covariates().columns() : 0);
+  for (std::size_t k = 0; k < covariates.size(); ++k) covariates[k] = x.covariates().value(row, k);
   if (x.is_text()) {
     const double code = x.value(row);
-    if (std::isnan(code)) return skip();
-    return state_->update(std::string_view(x.vocabulary()[static_cast<std::size_t>(code)]), source);
+    if (std::isnan(code)) return skip(covariates);
+    return state_->update(std::string_view(x.vocabulary()[static_cast<std::size_t>(code)]),
+                          covariates, source);
   }
   std::vector<double>& values = state_->row;
   values.resize(x.columns());
   for (std::size_t column = 0; column < values.size(); ++column)
     values[column] = x.value(row, column);
-  return state_->update(std::span<const double>(values), source);
+  return state_->update(std::span<const double>(values), covariates, source);
 }
 
-std::span<const double> Stream::skip() {
+std::span<const double> Stream::skip(std::span<const double> covariates) {
   state_->row.assign(state_->model.emission().dimensions(), std::nan(""));
-  return update(state_->row);
+  return update(state_->row, covariates);
+}
+
+void Stream::drive(std::span<const double> covariates) {
+  if (steps() == 0) core::fail("covariates drive the move out of a step, and there is none yet");
+  hmm::require_covariates(state_->dynamics, covariates.size());
+  if (state_->moves.vary()) state_->drive(covariates);
 }
 
 StreamResults Stream::extend(const Observations& x) {
   if (x.sequences() > 1)
     core::fail("a stream takes one sequence at a time, but there are {}", x.sequences());
+  if (x.steps() > 0) hmm::require_covariates(state_->dynamics, x);
   const std::size_t states = state_->filtered.size();
   const std::size_t lag = state_->options.lag;
   const std::size_t too_early = std::min(x.steps(), lag - std::min(lag, steps()));
@@ -175,6 +232,7 @@ void Stream::reset() {
   state_->filter.restart();
   if (state_->survivors) state_->survivors->restart();
   state_->settled.clear();
+  state_->undriven.clear();
   state_->steps = 0;
 }
 
@@ -207,6 +265,7 @@ Path Stream::pending() const {
 
 Forecast Stream::forecast(const ForecastOptions& options) const {
   hmm::Forecaster forecaster(state_->model.implementation(), options, 1);
+  state_->require_driven();
   hmm::Filter ahead(state_->dynamics, 0);
   ahead.restart(state_->filter);
   forecaster.follow(0, ahead, state_->reader->context());

@@ -27,13 +27,13 @@ void Survivors::restart() {
   started_ = false;
 }
 
-bool Survivors::step(std::span<const double> evidence, Path& settled) {
+bool Survivors::step(std::span<const double> evidence, const kernels::Moves& into, Path& settled) {
   const double base = std::ranges::max(evidence) + 1.5 * kernels::max_plus::rounder;
   for (std::size_t j = 0; j < states_; ++j) {
     next_delta_[j] = core::impossible;
     if (evidence[j] == core::impossible) continue;
-    const Leader way = started_ ? best_way_into(form_.into, delta_.data(), j)
-                                : Leader{.score = form_.start.values[j]};
+    const Leader way =
+        started_ ? best_way_into(into, delta_.data(), j) : Leader{.score = form_.start.values[j]};
     next_delta_[j] = way.score + (evidence[j] - base);
     parents_[j] = started_ ? leaves_[way.state] : root_;
   }

@@ -23,8 +23,8 @@ class Survivors {
   void restart();
   /// Takes an observation's log-likelihoods, and appends the named states that it makes certain.
   /// False, with nothing changed, if no path can go on; after hurry(), that need not be the data's
-  /// fault.
-  bool step(std::span<const double> evidence, Path& settled);
+  /// fault. `into` are the max-plus moves into this step.
+  bool step(std::span<const double> evidence, const kernels::Moves& into, Path& settled);
   /// Gives up the paths that part from the best one earliest, so that some states are settled.
   void hurry(Path& settled);
   /// Settles the best path so far, and goes on from a step with these probabilities.

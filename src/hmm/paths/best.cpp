@@ -15,6 +15,7 @@
 #include "hmm/engine/recursion.hpp"
 #include "hmm/moves.hpp"
 #include "hmm/paths/sequences.hpp"
+#include "hmm/step_moves.hpp"
 #include "markova/hmm.hpp"
 
 namespace markova {
@@ -26,7 +27,7 @@ class DeltaTable {
  public:
   DeltaTable(const Problem& problem, std::size_t longest)
       : problem_(problem),
-        shape_(problem.states(), longest, false),
+        shape_(block_rows(problem), longest, false),
         reader_(problem.density, problem.x, problem.tape, shape_),
         recursion_(max_plus_recursion(problem, Pass::viterbi, 1)),
         block_(problem.states() * shape_.stride),
@@ -43,6 +44,7 @@ class DeltaTable {
       block.cells = core::round_up(count, kernels::lanes());
       Planes planes{block, block};
       recursion_->load(reader_.read(rows, block.cells), rows, planes);
+      if (recursion_->varies()) recursion_->load_moves(rows, block);
       recursion_->forward(planes, {.last = count});
       core::transpose(block.data, states, count, block.stride, &deltas_[done * states], states);
     }
@@ -63,8 +65,15 @@ class DeltaTable {
 
 class Ranking {
  public:
-  Ranking(const Dynamics& dynamics, const DeltaTable& deltas, std::size_t count, Paths& paths)
-      : form_(dynamics.max_plus(1)), deltas_(deltas), wanted_(count), paths_(paths) {}
+  Ranking(const Problem& problem, std::size_t first_row, const DeltaTable& deltas,
+          std::size_t count, Paths& paths)
+      : form_(problem.dynamics.max_plus(1)),
+        x_(problem.x),
+        first_row_(first_row),
+        moves_(problem.dynamics),
+        deltas_(deltas),
+        wanted_(count),
+        paths_(paths) {}
 
   void run(double best_score) {
     const std::size_t last = paths_.steps - 1;
@@ -134,15 +143,20 @@ class Ranking {
   /// Offers all ways into a state of a path but the best, which it returns.
   Leader offer_detours(double loss, std::size_t rank, std::size_t step, std::int32_t state) {
     const double* delta = deltas_.row(step - 1);
-    const Leader way = best_way_into(form_.into, delta, static_cast<std::size_t>(state));
+    moves_.leave(x_, first_row_ + step - 1);
+    const kernels::Moves& into = moves_.vary() ? moves_.max_plus() : form_.into;
+    const Leader way = best_way_into(into, delta, static_cast<std::size_t>(state));
     if (loss + (way.score - way.runner_up) >= limit_) return way;
-    for_each_move(form_.into, static_cast<std::size_t>(state), [&](std::size_t i, double weight) {
+    for_each_move(into, static_cast<std::size_t>(state), [&](std::size_t i, double weight) {
       if (i != way.state) offer({loss + (way.score - (delta[i] + weight)), rank, step - 1, i});
     });
     return way;
   }
 
   const SemiringForm& form_;
+  const Observations& x_;
+  std::size_t first_row_;
+  StepMoves moves_;
   const DeltaTable& deltas_;
   std::size_t wanted_;
   Paths& paths_;
@@ -169,7 +183,7 @@ std::vector<Paths> HMM::best_paths(const Observations& x, std::size_t count,
       if (paths.steps == 0) {
         paths.log_probabilities = {0};
       } else {
-        hmm::Ranking(problem.dynamics, deltas, count, paths).run(deltas.fill(first, paths.steps));
+        hmm::Ranking(problem, first, deltas, count, paths).run(deltas.fill(first, paths.steps));
       }
     }
   });

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "core/lazy.hpp"
 #include "core/random.hpp"
@@ -10,6 +11,7 @@
 #include "hmm/inference.hpp"
 #include "hmm/moves.hpp"
 #include "hmm/paths/sequences.hpp"
+#include "hmm/step_moves.hpp"
 #include "markova/hmm.hpp"
 
 namespace markova {
@@ -66,6 +68,15 @@ struct Ways {
     starts.push_back(sources.size());
   }
 
+  /// For the moves of one step, as logarithms laid out like the table.
+  void take_moves(const Dynamics& dynamics, std::span<const double> moves) {
+    const std::vector<std::size_t>& slots = dynamics.links(Direction::into, 1).slots;
+    for (std::size_t k = 0; k < slots.size(); ++k) {
+      logarithms[k] = moves[slots[k]];
+      probabilities[k] = std::exp(logarithms[k]);
+    }
+  }
+
   std::size_t ending;
   std::vector<std::size_t> starts{0};
   std::vector<std::size_t> sources;
@@ -75,8 +86,12 @@ struct Ways {
 
 class PathSampler {
  public:
-  PathSampler(const Ways& ways, const ForwardTables& tables, core::Random random)
-      : ways_(ways),
+  PathSampler(const Problem& problem, const Ways& ways, const ForwardTables& tables,
+              core::Random random)
+      : problem_(problem),
+        moves_(problem.dynamics),
+        own_ways_(moves_.vary() ? std::optional(ways) : std::nullopt),
+        ways_(own_ways_ ? *own_ways_ : ways),
         tables_(tables),
         random_(random),
         sums_(ways.sources.size()),
@@ -88,6 +103,10 @@ class PathSampler {
     paths.log_probabilities.assign(count, 0.0);
     std::vector<std::size_t> later(count, ways_.ending);
     for (std::size_t t = paths.steps; t-- > 0;) {
+      if (own_ways_ && t + 1 < paths.steps) {
+        moves_.leave(problem_.x, first_row + t);
+        own_ways_->take_moves(problem_.dynamics, moves_.logarithms().values());
+      }
       for (std::size_t k = 0; k < count; ++k) {
         const std::size_t way = draw_way(first_row + t, later[k]);
         const std::size_t state = later[k] = ways_.sources[way];
@@ -127,6 +146,10 @@ class PathSampler {
     for (double& sum : sums) sum = total += std::exp(sum - top);
   }
 
+  const Problem& problem_;
+  StepMoves moves_;
+  /// If the moves vary.
+  std::optional<Ways> own_ways_;
   const Ways& ways_;
   const ForwardTables& tables_;
   core::Random random_;
@@ -146,7 +169,7 @@ std::vector<Paths> HMM::sample_paths(const Observations& x, std::size_t count,
   const hmm::ForwardTables tables(problem);
   const hmm::Ways ways(problem.dynamics);
   return hmm::find_paths(problem, [&](std::size_t sequence, std::span<Paths> share) {
-    hmm::PathSampler sampler(ways, tables, core::Random(options.seed, sequence));
+    hmm::PathSampler sampler(problem, ways, tables, core::Random(options.seed, sequence));
     for (Paths& paths : share)
       sampler.draw(problem.dynamics.start(), problem.boundaries[sequence++], count, paths);
   });

@@ -8,6 +8,7 @@
 #include "core/checks.hpp"
 #include "core/matching.hpp"
 #include "core/parallel.hpp"
+#include "hmm/covariates.hpp"
 #include "hmm/inference.hpp"
 #include "hmm/model.hpp"
 #include "hmm/training/report.hpp"
@@ -30,7 +31,16 @@ class Resampler {
       : setup_(setup),
         x_(setup.data().x),
         model_(setup.first_estimate(setup.state_counts()[0])),
-        has_gaps_(core::has_gaps(x_)) {}
+        has_gaps_(core::has_gaps(x_)) {
+    if (!x_.has_covariates()) return;
+    if (model_.dynamics->end()) {
+      core::fail(
+          "a model with end probabilities draws sequences of other lengths, for which there are no "
+          "covariates");
+    }
+    covariates_.emplace(x_.covariates().with_lengths(lengths_of(x_)), "covariates", x_.sequences(),
+                        0, x_.steps());
+  }
 
   const Estimate& model() const { return model_; }
 
@@ -62,17 +72,23 @@ class Resampler {
   }
 
  private:
+  static std::vector<std::size_t> lengths_of(const Observations& x) {
+    std::vector<std::size_t> lengths(x.sequences());
+    for (std::size_t s = 0; s < lengths.size(); ++s)
+      lengths[s] = x.boundaries()[s + 1] - x.boundaries()[s];
+    return lengths;
+  }
+
   // A model with end probabilities chooses its own lengths, so gaps and labels have no place to
   // keep.
   TrainingData draw(Path& states, core::Random& random) const {
     const bool ends = model_.dynamics->end().has_value();
-    std::vector<std::size_t> lengths(x_.sequences());
-    for (std::size_t s = 0; s < lengths.size(); ++s) {
-      const std::size_t length = x_.boundaries()[s + 1] - x_.boundaries()[s];
-      lengths[s] = ends && length > 0 ? 100 * x_.steps() : length;
-    }
-    states = sample_states(*model_.dynamics, lengths, x_.columns(), random);
-    const Observations drawn = model_.family->sample(states, lengths, random);
+    std::vector<std::size_t> lengths = lengths_of(x_);
+    for (std::size_t& length : lengths) length = ends && length > 0 ? 100 * x_.steps() : length;
+    states = sample_states(*model_.dynamics, lengths, x_.columns(), random,
+                           covariates_ ? &*covariates_ : nullptr);
+    Observations drawn = model_.family->sample(states, lengths, random);
+    if (covariates_) drawn = drawn.with_covariates(x_.covariates());
     const auto is_gap = [this](std::size_t row, std::size_t column) {
       return std::isnan(x_.value(row, column));
     };
@@ -124,6 +140,7 @@ class Resampler {
   const Observations& x_;
   Estimate model_;
   bool has_gaps_;
+  std::optional<RowsAhead> covariates_;
 };
 
 // The k-th of n sorted values stands at k / (n + 1), which gives an interval its stated level.

@@ -88,13 +88,17 @@ std::shared_ptr<const Dynamics> normalize(const Dynamics& old, ChainCounts count
                                     old.named_states());
 }
 
-std::shared_ptr<const Dynamics> update_chain(const Dynamics& old, ChainCounts counts,
-                                             const Rules& rules) {
-  if (const ChainForm* form = old.form()) return form->update(old, std::move(counts), rules);
-  for_each_pseudo_count(old, rules,
+void add_pseudo_counts(const Dynamics& plain, const Rules& rules, ChainCounts& counts) {
+  for_each_pseudo_count(plain, rules,
                         [&](auto part, std::size_t index, double /*probability*/, double count) {
                           (counts.*part)[index] += count;
                         });
+}
+
+std::shared_ptr<const Dynamics> update_chain(const Dynamics& old, ChainCounts counts,
+                                             const Rules& rules) {
+  if (const ChainForm* form = old.form()) return form->update(old, std::move(counts), rules);
+  add_pseudo_counts(old, rules, counts);
   if (!rules.stationary || rules.freezes("transitions"))
     return normalize(old, std::move(counts), rules);
   return update_stationary(old, counts, normalize(old, counts, rules));

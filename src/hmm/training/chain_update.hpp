@@ -30,6 +30,9 @@ struct ChainCounts {
 std::shared_ptr<const Dynamics> normalize(const Dynamics& old, ChainCounts counts,
                                           const Rules& rules);
 
+/// Adds those of the prior and of smoothing.
+void add_pseudo_counts(const Dynamics& plain, const Rules& rules, ChainCounts& counts);
+
 /// The M-step: the same with the prior's counts, and for a stationary chain with the start's
 /// dependence on the transitions. A chain that has a form leaves it to that.
 std::shared_ptr<const Dynamics> update_chain(const Dynamics& old, ChainCounts counts,

@@ -38,6 +38,8 @@ TrainingData TrainingData::excerpt(std::span<const Stretch> stretches) const {
   part.x = x.is_text() ? Observations::coded(std::move(codes),
                                              {x.vocabulary().begin(), x.vocabulary().end()})
                        : Array::from_values(shape, std::move(values));
+  if (x.has_covariates())
+    part.x = part.x.with_covariates(TrainingData{x.covariates()}.excerpt(stretches).x);
   part.x = part.x.with_lengths(lengths).with_input(x.input());
   return part;
 }
@@ -74,10 +76,11 @@ Observations with_gaps(const Observations& x,
   std::vector<std::size_t> lengths(x.sequences());
   for (std::size_t s = 0; s < lengths.size(); ++s)
     lengths[s] = x.boundaries()[s + 1] - x.boundaries()[s];
-  const Observations copy =
+  Observations copy =
       x.is_text()
           ? Observations::coded(std::move(codes), {x.vocabulary().begin(), x.vocabulary().end()})
           : std::move(values);
+  if (x.has_covariates()) copy = copy.with_covariates(x.covariates());
   return copy.with_lengths(lengths).with_input(x.input());
 }
 

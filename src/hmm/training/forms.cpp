@@ -4,20 +4,27 @@
 #include <iterator>
 #include <utility>
 
+#include "core/fail.hpp"
 #include "hmm/durations/form.hpp"
 #include "hmm/training/excerpt.hpp"
 #include "hmm/training/explorer.hpp"
+#include "hmm/training/logit_start.hpp"
 
 namespace markova::hmm {
 
-bool asks_for_form(const FitOptions& options, const Observations& /*x*/) {
-  return !options.durations.empty();
+bool asks_for_form(const FitOptions& options, const Observations& x) {
+  const bool has_durations =
+      !options.durations.empty() || (options.init && options.init->durations());
+  if (has_durations && (x.has_covariates() || (options.init && options.init->covariates())))
+    core::fail("a model takes only one of durations and covariates");
+  return !options.durations.empty() || x.has_covariates();
 }
 
 std::vector<Estimate> openings(const Estimate& plain, const FitOptions& options,
-                               const TrainingData& /*data*/) {
+                               const TrainingData& data) {
   const std::vector<std::shared_ptr<const Dynamics>> chains =
-      duration_openings(*plain.dynamics, plain.occupancy, options);
+      data.x.has_covariates() ? logit_openings(*plain.dynamics, data.x)
+                              : duration_openings(*plain.dynamics, plain.occupancy, options);
   std::vector<Estimate> all(chains.size(), plain);
   for (std::size_t k = 0; k < all.size(); ++k) all[k].dynamics = chains[k];
   return all;

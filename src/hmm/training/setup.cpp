@@ -8,6 +8,7 @@
 #include "hmm/model.hpp"
 #include "hmm/places.hpp"
 #include "hmm/training/forms.hpp"
+#include "hmm/training/logit_start.hpp"
 #include "hmm/training/option_checks.hpp"
 
 namespace markova::hmm {
@@ -201,6 +202,8 @@ Estimate Setup::at_full_order(Estimate estimate) const {
 Estimate Setup::first_estimate(std::size_t states) const {
   if (!options_.init) return blank_estimate(states);
   const Model& init = options_.init->implementation();
+  if (init.covariates)
+    return {centred_on(*init.dynamics, data_.x, options_.freeze), init.emission.implementation()};
   return at_full_order(
       {options_.stationary ? made_stationary(init.dynamics->transitions()) : init.dynamics,
        init.emission.implementation()});

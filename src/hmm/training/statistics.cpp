@@ -4,6 +4,8 @@
 
 #include "core/parallel.hpp"
 #include "hmm/engine/engine.hpp"
+#include "hmm/engine/move_reader.hpp"
+#include "hmm/logit.hpp"
 
 namespace markova::hmm {
 namespace {
@@ -32,12 +34,49 @@ void clear_overlaps(const Yield& yield) {
   }
 }
 
+// The moves of a chain with covariates are among its LogitSums.
+void count_from_form(const Dynamics& dynamics, Statistics& statistics) {
+  const std::vector<std::size_t>& slots = dynamics.links(Direction::out_of, 1).slots;
+  for (std::size_t k = 0; k < slots.size(); ++k)
+    statistics.transitions[slots[k]] = statistics.form[LogitSums::counts() + k];
+}
+
+// The LogitSums of a path.
+void count_driven_moves(const Problem& problem, const Path& path, std::span<const double> weights,
+                        Statistics& statistics) {
+  const Links& links = problem.dynamics.links(Direction::out_of, 1);
+  const BlockShape shape(block_rows(problem), path.size());
+  MoveReader reader(problem, MoveReader::Semiring::scaled, shape.stride, true);
+  std::vector<double> sums;
+  for (std::size_t first = 0, sequence = 0; first < path.size(); first += shape.cells) {
+    problem.watch.check();
+    reader.read(consecutive_rows(static_cast<std::ptrdiff_t>(first)), shape.cells);
+    const Block& xi = reader.xi();
+    std::fill_n(xi.data, xi.rows * xi.stride, 0.0);
+    for (std::size_t row = first; row < std::min(first + shape.cells, path.size()); ++row) {
+      while (problem.boundaries[sequence + 1] <= row) ++sequence;
+      if (row + 1 == problem.boundaries[sequence + 1] || path[row] < 0) continue;
+      const auto from = static_cast<std::size_t>(path[row]);
+      for (std::size_t k = links.starts[from]; k < links.starts[from + 1]; ++k) {
+        if (links.others[k] == path[row + 1])
+          xi(k, row - first) = weights.empty() ? 1 : weights[sequence];
+      }
+    }
+    reader.add_sums(sums);
+  }
+  add(statistics.form, sums);
+}
+
 class StatisticsSink final : public Sink {
  public:
   StatisticsSink(const Problem& problem, bool with_emissions)
       : problem_(problem), emission_size_(with_emissions ? problem.density.statistics_size() : 0) {}
 
-  std::size_t job_doubles() const override { return emission_size_ + problem_.dynamics.nonzeros(); }
+  std::size_t job_doubles() const override {
+    const Dynamics& dynamics = problem_.dynamics;
+    return emission_size_ +
+           (moves_vary(problem_) ? LogitSums(dynamics).size() : dynamics.nonzeros());
+  }
   void expect_jobs(std::size_t count) override { jobs_.resize(count); }
   TransitionSums* transition_sums(std::size_t job) override { return &jobs_[job].transitions; }
 
@@ -81,7 +120,9 @@ class StatisticsSink final : public Sink {
       add(merged.start, std::span(sums.ends).first(states));
       add(merged.end, std::span(sums.ends).last(states));
       add_transitions(sums.transitions, merged.transitions);
+      add(merged.form, sums.transitions.logit);
     }
+    if (moves_vary(problem_)) count_from_form(problem_.dynamics, merged);
     merged.emission = std::move(jobs_[0].emission);
     constexpr std::size_t chunk = std::size_t{1} << 15U;
     core::parallel_for(jobs_.size() > 1 ? core::divide_up(emission_size_, chunk) : 0,
@@ -131,7 +172,8 @@ Statistics::Statistics(const Dynamics& dynamics, std::size_t emission_size)
     : start(dynamics.states(), 0.0),
       end(dynamics.states(), 0.0),
       transitions(zeros(dynamics.transitions().values().size())),
-      emission(zeros(emission_size)) {}
+      emission(zeros(emission_size)),
+      form(zeros(logit_of(dynamics) != nullptr ? LogitSums(dynamics).size() : 0)) {}
 
 Statistics& Statistics::operator+=(const Statistics& other) {
   const auto merge = [](auto& sums, const auto& more) {
@@ -161,8 +203,12 @@ Statistics expected_statistics(Problem problem, std::span<const double> weights,
   for (std::size_t s = 0; s < weights.size(); ++s) scores[s] *= weights[s];
   statistics.log_likelihood = total(scores);
   if (heaviest == 1) return statistics;
+  const auto weighted_form =
+      std::span(statistics.form)
+          .first(moves_vary(problem) ? LogitSums(problem.dynamics).powers() : 0);
   for (const auto sums : std::initializer_list<std::span<double>>{
-           statistics.start, statistics.end, statistics.transitions, statistics.emission}) {
+           statistics.start, statistics.end, statistics.transitions, statistics.emission,
+           weighted_form}) {
     for (double& sum : sums) sum *= heaviest;
   }
   return statistics;
@@ -202,6 +248,7 @@ Statistics counted_statistics(const Problem& problem, const Path& path,
   const std::span<const std::size_t> boundaries = problem.boundaries;
   Statistics statistics(problem.dynamics, problem.density.statistics_size());
   count_moves(problem.dynamics, boundaries, path, weights, statistics);
+  if (moves_vary(problem)) count_driven_moves(problem, path, weights, statistics);
   std::size_t sequence = 0;
   const auto add_block = [&](std::size_t first, std::size_t rows, const emission::Cells& cells,
                              const Block& block) {
