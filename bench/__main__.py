@@ -6,6 +6,8 @@ from fnmatch import fnmatch
 
 from bench import (
     all_networks,
+    batches,
+    cluster,
     compare,
     compat,
     covariates,
@@ -35,6 +37,8 @@ _EXAMPLES = """suites:
   families      every family's time a step, beside hmmlearn where it has the family
   compat        the estimators of markova.compat, short and long, beside the native API
   covariates    the time a step with covariates on the transitions, beside that without
+  batches       time and peak memory of a fit as its data grows, whole and in batches
+  dask          two Dask workers against one, and the bytes that an iteration moves
   fits          how often and how quickly the default fit finds the best known on real data
   search        the same on simulated models of 2 to 12 states, and on large data
   coverage      how often the bootstrap's intervals hold the truth
@@ -62,6 +66,7 @@ def _parser() -> argparse.ArgumentParser:
     names = [*suites.SUITES, "banded", "memory", "peak", "fits", "search", "coverage"]
     names += ["compat"]
     names += ["jobs", "stream", "families", "covariates", *_NETWORK_SUITES]
+    names += ["batches", "dask"]
     parser.add_argument("suite", nargs="?", default="grid", choices=names, metavar="SUITE")
     parser.add_argument("-w", "--workloads", default="*", help="names or patterns, with commas")
     parser.add_argument("-o", "--operations", default="*", help=f"of {','.join(OPERATIONS)}")
@@ -119,12 +124,18 @@ def main() -> None:
     packages = ["hmmlearn", "dynamax", "jax"] if has_peers or options.suite == "fits" else []
     if options.suite == "families" and not options.quick:
         packages = ["hmmlearn"]
+    if options.suite == "dask":
+        packages = ["dask"]
     print(report.setting(packages, options.scale), end="\n\n", flush=True)
     seconds = options.seconds or 0.3
     if options.suite == "banded":
         print(memory.banded_report(operations, options.scale, seconds))
     elif options.suite == "memory":
         print(memory.long_report(operations, options.scale))
+    elif options.suite == "batches":
+        print(batches.batches_report(options.scale))
+    elif options.suite == "dask":
+        print(cluster.cluster_report(options.scale))
     elif options.suite == "peak":
         print(peak.share_report(options.scale, seconds))
     elif options.suite == "stream":

@@ -22,10 +22,11 @@ _BANDED_STATES = (1_000, 3_000, 10_000)
 _BANDED_STEPS = 1_000
 
 
-def resident_bytes(field: str) -> int:
-    match = re.search(rf"^{field}:\s*(\d+) kB", Path("/proc/self/status").read_text(), re.M)
+def resident_bytes(field: str, process: int | str = "self") -> int:
+    status = Path(f"/proc/{process}/status")
+    match = re.search(rf"^{field}:\s*(\d+) kB", status.read_text(), re.M)
     if match is None:
-        raise RuntimeError(f"/proc/self/status has no {field}")
+        raise RuntimeError(f"{status} has no {field}")
     return int(match[1]) * 1024
 
 

@@ -139,7 +139,7 @@ void FitArguments::declare_controls(Command& command) {
   declare_progress(command, reports_iterations);
 }
 
-Dataset FitArguments::read(DataArguments& data) {
+void FitArguments::prepare(DataArguments& data) const {
   namespace fs = std::filesystem;
   std::error_code absent;
   if (labels == "-" || (fs::exists(labels, absent) && !fs::is_directory(labels, absent))) {
@@ -152,6 +152,10 @@ Dataset FitArguments::read(DataArguments& data) {
       if (!column.empty()) data.options.columns.push_back(column);
     }
   }
+}
+
+Dataset FitArguments::read(DataArguments& data) {
+  prepare(data);
   Dataset dataset = data.read();
   options.labels = dataset.labels;
   return dataset;

@@ -15,6 +15,8 @@ struct FitArguments {
   void declare_controls(Command& command);
   /// Reads the data, and its labels into `options`.
   Dataset read(DataArguments& data);
+  /// What read() does to the options for reading.
+  void prepare(DataArguments& data) const;
 
   FitOptions options;
   std::string labels;

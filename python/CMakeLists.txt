@@ -7,6 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 # Not stripped here, so that profilers see names; building a wheel strips it.
 nanobind_add_module(markova_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/arguments.cpp
+  src/bind_batches.cpp
   src/bind_cases.cpp
   src/bind_chain.cpp
   src/bind_classifier.cpp

@@ -1,5 +1,6 @@
 add_library(markova STATIC
   about.cpp
+  core/archive.cpp
   core/array.cpp
   core/buffer.cpp
   core/checks.cpp
@@ -44,6 +45,17 @@ add_library(markova STATIC
   emission/spelling.cpp
   emission/tails.cpp
   emission/zero_inflated.cpp
+  hmm/batches/batches.cpp
+  hmm/batches/exchange.cpp
+  hmm/batches/fingerprint.cpp
+  hmm/batches/outline.cpp
+  hmm/batches/partitions.cpp
+  hmm/batches/questions.cpp
+  hmm/batches/source.cpp
+  hmm/batches/statistics.cpp
+  hmm/batches/sums.cpp
+  hmm/batches/survey.cpp
+  hmm/batches/transfers.cpp
   hmm/bound.cpp
   hmm/checking.cpp
   hmm/classifier.cpp
@@ -93,17 +105,21 @@ add_library(markova STATIC
   hmm/training/assignment.cpp
   hmm/training/bootstrap.cpp
   hmm/training/chain_update.cpp
+  hmm/training/checkpoint.cpp
   hmm/training/classes.cpp
   hmm/training/climb.cpp
   hmm/training/coordinates.cpp
   hmm/training/data.cpp
+  hmm/training/driving_moments.cpp
   hmm/training/excerpt.cpp
   hmm/training/explorer.cpp
+  hmm/training/extent.cpp
   hmm/training/features.cpp
   hmm/training/fit.cpp
   hmm/training/forms.cpp
   hmm/training/logit_start.cpp
   hmm/training/logit_update.cpp
+  hmm/training/measures.cpp
   hmm/training/monitor.cpp
   hmm/training/option_checks.cpp
   hmm/training/rearrangements.cpp

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from markova import _core, _notebook
+from markova._batches import Batch, Batches
 from markova._bayes_net import BayesNet, MarkovNet
 from markova._bootstrap import Bootstrap, Interval, bootstrap
 from markova._cases import Cases
@@ -60,18 +61,20 @@ from markova._network_results import (
 )
 from markova._precomputed import Precomputed
 from markova._results import Decoding, Enumeration, Explanation, Paths, Sample
+from markova._statistics import Statistics
 from markova._stepwise import Stepwise, starting_model
 from markova._stream import Stream, StreamResults
 from markova._text import Evaluation, evaluate, fit_segmenter, segment
 
 if TYPE_CHECKING:
+    from markova import dask as dask
     from markova import plot as plot
 else:
 
     def __getattr__(name: str) -> object:
-        # matplotlib is optional, and slow to import.
-        if name == "plot":
-            return import_module("markova.plot")
+        # Dask and matplotlib are optional, and slow to import.
+        if name in ("dask", "plot"):
+            return import_module(f"markova.{name}")
         raise AttributeError(f"module 'markova' has no attribute {name!r}")
 
 
@@ -83,6 +86,8 @@ __all__ = [
     "HMM",
     "Absorption",
     "Autoregressive",
+    "Batch",
+    "Batches",
     "BayesNet",
     "Bernoulli",
     "Bigram",
@@ -138,6 +143,7 @@ __all__ = [
     "Regression",
     "RowMarginals",
     "Sample",
+    "Statistics",
     "Stepwise",
     "Stream",
     "StreamResults",

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from markova import _core, _options, _pandas
+from markova._batches import Batches, BatchReader, Passes, request_without_data
 from markova._core import Error
 from markova._emission import Covariance
 from markova._fit_results import Candidate, Comparison, Fit
@@ -16,7 +17,7 @@ from markova._hmm import HMM, wrap_model
 from markova._series import Transform
 from markova._states import by_sequence_name
 from markova._training import read_training
-from markova._types import Data, Lengths
+from markova._types import Data, FilePath, Lengths
 
 
 def fit(
@@ -58,13 +59,14 @@ def fit(
     seed: int = 0,
     threads: int | None = None,
     progress: _options.Progress = None,
+    checkpoint: FilePath | None = None,
 ) -> Fit:
     """Learns a hidden Markov model. Give `states`, `init` or `labels`.
 
     Ctrl-C ends the fit with a warning, and returns the best model so far.
 
     Args:
-        x: Data, in any form that `HMM` takes.
+        x: Data, in any form that `HMM` takes; or `Batches` of it.
         lengths: Cuts `x` into sequences.
         time: The column or index level that orders the rows. The model remembers this option and
             the next three.
@@ -120,14 +122,22 @@ def fit(
         progress: Whether a fit that takes over a second shows a bar; if None, on a terminal or in a
             notebook. Or a function of the iteration and the log-likelihood, which can return False
             to end the fit with the best model so far.
+        checkpoint: A file in which the fit keeps its progress. If it exists, the fit resumes.
     """
+    if isinstance(x, Batches):
+        return _fit_batches(x, locals())
     request = FitRequest(locals())
-    fields, rows, by_keyboard = _core.fit(
-        request.data.observations, request.settings, *request.watch
-    )
-    if by_keyboard:
-        warnings.warn("the fit was interrupted; this is the best model so far", stacklevel=2)
-    return request.result(fields, rows)
+    return request.finish(*_core.fit(request.data.observations, request.settings, *request.watch))
+
+
+def _fit_batches(batches: Batches, arguments: Mapping[str, Any]) -> Fit:
+    reader = BatchReader(arguments)
+    passes = Passes(batches, reader)
+    request: FitRequest = request_without_data(arguments, passes.holds_categories)
+    if arguments["held_out"] is not None:
+        request.settings["held_out"] = reader.read_held_out(arguments["held_out"])
+    found = _core.fit_batches(passes, request.settings, *request.watch)
+    return request.finish(*found, used_labels=passes.has_labels)
 
 
 class FitRequest:
@@ -195,6 +205,7 @@ class FitRequest:
             "band": given.band,
             "seed": given.seed,
             "threads": given.threads,
+            "checkpoint": _options.as_path("checkpoint", given.checkpoint),
         }
         if given.criterion is not None:
             self.settings["criterion"] = _options.as_choice(
@@ -203,11 +214,24 @@ class FitRequest:
         if given.held_out is not None:
             self.settings["held_out"] = self.data.read_alike(given.held_out)
 
-    def result(self, fields: dict[str, Any], rows: list[dict[str, Any]]) -> Fit:
+    def finish(
+        self,
+        fields: dict[str, Any],
+        rows: list[dict[str, Any]],
+        by_keyboard: bool,
+        used_labels: bool = False,
+    ) -> Fit:
+        if by_keyboard:
+            warnings.warn("the fit was interrupted; this is the best model so far", stacklevel=3)
+        return self.result(fields, rows, used_labels)
+
+    def result(
+        self, fields: dict[str, Any], rows: list[dict[str, Any]], used_labels: bool = False
+    ) -> Fit:
         for result in (fields, *rows):
             result["model"] = wrap_model(result["model"])
         comparison = Comparison(Candidate(states=row["model"].state_count, **row) for row in rows)
-        used_labels = self.data.labels is not None
+        used_labels |= self.data.labels is not None
         return Fit(
             **fields, comparison=comparison, _controls=self._controls, _used_labels=used_labels
         )

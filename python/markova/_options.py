@@ -1,6 +1,7 @@
 """Options, from the forms that users type to those that the extension takes."""
 
 import enum
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping
@@ -24,6 +25,12 @@ def as_word(name: str, value: object) -> str | None:
     if value is not None and not isinstance(value, str):
         raise Error(f"{name} must be a name, as a string, not {type(value).__name__}")
     return value
+
+
+def as_path(name: str, value: object) -> str | None:
+    if value is not None and not isinstance(value, str | os.PathLike):
+        raise Error(f"{name} must be a file's name, not {type(value).__name__}")
+    return None if value is None else os.fsdecode(value)
 
 
 def as_number(name: str, value: object) -> float | None:

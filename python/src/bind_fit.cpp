@@ -1,3 +1,4 @@
+#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -98,6 +99,7 @@ FitOptions options_from(const nb::dict& settings) {
     take("held_out", options.held_out);
     take("tolerance", options.tolerance);
     take("parameter_tolerance", options.parameter_tolerance);
+    take("checkpoint", options.checkpoint);
     take("accelerate", options.accelerate);
     if (name == "order") options.order = whole_number(value, name);
     if (name == "components") options.components = whole_number(value, name);

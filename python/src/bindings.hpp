@@ -12,6 +12,7 @@ void bind_hmm(nb::module_& module);
 void bind_stream(nb::module_& module);
 void bind_fit(nb::module_& module);
 void bind_stepwise(nb::module_& module);
+void bind_batches(nb::module_& module);
 void bind_text(nb::module_& module);
 void bind_classifier(nb::module_& module);
 void bind_marginals(nb::module_& module);

@@ -51,6 +51,7 @@ NB_MODULE(_core, module) {
   bind_stream(module);
   bind_fit(module);
   bind_stepwise(module);
+  bind_batches(module);
   bind_text(module);
   bind_classifier(module);
   bind_marginals(module);

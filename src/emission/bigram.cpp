@@ -184,11 +184,7 @@ class BigramDensity final : public CaseDensity {
  public:
   BigramDensity(const BigramFamily& family, const Observations& x)
       : CaseDensity(family.base(), x, true), family_(family) {
-    for_each_context([&](std::size_t cell, std::size_t context, std::size_t symbol) {
-      const std::size_t slot = slot_of(context, symbol);
-      table_(cell) =
-          std::min(1.0, own_part(context, slot) + family.backoff(context) * table_(cell));
-    });
+    refine_table();
   }
 
   // The back-off is held, and each step is shared between the two tables that explain it.
@@ -245,6 +241,14 @@ class BigramDensity final : public CaseDensity {
   }
 
  private:
+  void refine_table() override {
+    for_each_context([&](std::size_t cell, std::size_t context, std::size_t symbol) {
+      const std::size_t slot = slot_of(context, symbol);
+      table_(cell) =
+          std::min(1.0, own_part(context, slot) + family_.backoff(context) * table_(cell));
+    });
+  }
+
   // Calls `visit(cell of the table, context, symbol)` wherever a symbol follows a known one.
   template <class Visit>
   void for_each_context(Visit visit) const {
@@ -331,8 +335,7 @@ std::shared_ptr<const Family> blank_bigram(const Request& request) {
   // A model that takes unseen symbols is counted from labels, whatever its pairs were before.
   if (request.rules.unseen) return no_pairs;
   const BigramDensity density(*no_pairs, request.x);
-  const UpdateRules pooled{.smoothing = backoff_per_symbol / static_cast<double>(symbols)};
-  return density.generalise(density.pooled_statistics(request.x), pooled).family;
+  return density.generalise(density.pooled_statistics(request.x), pooling_rules(symbols)).family;
 }
 
 Parameters bigram_parameters(Table probabilities, Table given_previous,
@@ -343,6 +346,10 @@ Parameters bigram_parameters(Table probabilities, Table given_previous,
 }
 
 }  // namespace
+
+UpdateRules pooling_rules(std::size_t symbols) {
+  return {.smoothing = backoff_per_symbol / static_cast<double>(symbols)};
+}
 
 extern constexpr Registration bigram{"bigram", true, make_bigram, blank_bigram};
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/fail.hpp"
+#include "emission/basis.hpp"
 #include "kernels/scaled.hpp"
 
 namespace markova::emission {
@@ -50,14 +51,18 @@ Array with_each(Array table, Function function) {
 }  // namespace
 
 CaseDensity::CaseDensity(const CategoricalFamily& base, const Observations& x, bool with_previous)
-    : symbols_(base.symbols()->size()), tape_(read_symbols(base, x)) {
+    : symbols_(base.symbols()->size()), base_(base), tape_(read_symbols(base, x)) {
   number_cases(x.boundaries(), symbols_ + 1 + (base.takes_unseen() ? x.vocabulary().size() : 0),
                with_previous);
-  table_ = Array::filled({cases_.size(), base.states()}, 1.0);
+  fill_table(x.vocabulary());
+}
+
+void CaseDensity::fill_table(std::span<const std::string> vocabulary) {
+  table_ = Array::filled({cases_.size(), base_.states()}, 1.0);
   for (std::size_t c = 0; c < cases_.size(); ++c) {
     const std::size_t symbol = cases_[c].symbol;
-    if (symbol < symbols_) base.likelihoods(symbol, table_.row(c));
-    if (symbol > symbols_) base.likelihoods(x.vocabulary()[symbol - symbols_ - 1], table_.row(c));
+    if (symbol < symbols_) base_.likelihoods(symbol, table_.row(c));
+    if (symbol > symbols_) base_.likelihoods(vocabulary[symbol - symbols_ - 1], table_.row(c));
   }
 }
 
@@ -117,6 +122,32 @@ bool CaseDensity::likelihoods(const Cells& cells, const Block& out) const {
 
 void CaseDensity::accumulate(const Cells& cells, const Block& weights, double* statistics) const {
   kernels::tally(weights, cells.codes, {statistics, statistics_size()});
+}
+
+void CaseDensity::describe(Basis& basis, std::size_t /*first*/) { basis.cases = this; }
+
+std::vector<std::uint64_t> CaseDensity::keep_known(Buffer<double>& statistics) const {
+  std::vector<std::pair<std::uint64_t, std::size_t>> known;
+  for (std::size_t c = 0; c < cases_.size(); ++c) {
+    const auto [previous, symbol] = cases_[c];
+    if (symbol < symbols_) known.emplace_back(previous * symbols_ + symbol, c);
+  }
+  std::ranges::sort(known);
+  std::vector<std::uint64_t> keys;
+  Buffer<double> rows(known.size() * states());
+  for (const auto& [key, c] : known) {
+    std::copy_n(&statistics[c * states()], states(), &rows[keys.size() * states()]);
+    keys.push_back(key);
+  }
+  statistics = std::move(rows);
+  return keys;
+}
+
+void CaseDensity::adopt(std::span<const std::uint64_t> keys) {
+  cases_.clear();
+  for (const std::uint64_t key : keys) cases_.push_back({key / symbols_, key % symbols_});
+  fill_table({});
+  refine_table();
 }
 
 Array CaseDensity::by_symbol(std::span<const double> statistics) const {

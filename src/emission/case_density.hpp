@@ -21,6 +21,13 @@ class CaseDensity : public Density {
   bool likelihoods(const Cells& cells, const Block& out) const override;
   std::size_t statistics_size() const override { return table_.size(); }
   void accumulate(const Cells& cells, const Block& weights, double* statistics) const override;
+  void describe(Basis& basis, std::size_t first) override;
+
+  /// Leaves in `statistics` the rows of the known symbols, and returns keys for their cases that
+  /// mean the same in any data. The keys rise.
+  std::vector<std::uint64_t> keep_known(Buffer<double>& statistics) const;
+  /// Takes those cases for its own. It is then good only for an update from such statistics.
+  void adopt(std::span<const std::uint64_t> keys);
 
  protected:
   /// Indices of the alphabet. Past its end, `symbol` is a gap or an unseen word, and `previous`
@@ -33,6 +40,9 @@ class CaseDensity : public Density {
   /// Fills the table from `base`. Throws Error for a symbol that it does not take.
   CaseDensity(const CategoricalFamily& base, const Observations& x, bool with_previous);
 
+  /// Turns the probabilities that the base gives the cases into the family's own.
+  virtual void refine_table() {}
+
   std::size_t states() const { return table_.shape()[1]; }
   /// The statistics of the known symbols, a row for each.
   Array by_symbol(std::span<const double> statistics) const;
@@ -44,10 +54,16 @@ class CaseDensity : public Density {
 
  private:
   void number_cases(std::span<const std::size_t> boundaries, std::size_t kinds, bool with_previous);
+  void fill_table(std::span<const std::string> vocabulary);
 
+  const CategoricalFamily& base_;
   Buffer<std::int32_t> tape_;
   core::Lazy<Array> logarithms_;
   core::Lazy<Array> floored_;
 };
+
+/// Those by which a blank bigram family is generalised from statistics in which every state has
+/// emitted all the data.
+UpdateRules pooling_rules(std::size_t symbols);
 
 }  // namespace markova::emission

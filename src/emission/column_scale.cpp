@@ -5,32 +5,70 @@
 #include <numeric>
 
 #include "core/linear_algebra.hpp"
+#include "emission/scale_sample.hpp"
 
 namespace markova::emission {
 namespace {
 
 constexpr std::size_t sample_size = 128;
 
-// Sorted. If evenly spaced rows show nothing but one value, the rows that differ are sought out.
-std::vector<double> sample_column(const Observations& x, std::size_t column) {
-  std::vector<double> values;
-  const std::size_t count = std::min(sample_size, x.steps());
-  for (std::size_t k = 0; k < count; ++k) {
-    const double value = x.value(k * x.steps() / count, column);
-    if (std::isfinite(value)) values.push_back(value);
+// Evenly spaced rows, and pairs of neighbours.
+class SampledRows {
+ public:
+  SampledRows(const ScaleSample& sample, std::size_t steps, std::size_t columns)
+      : columns_(columns) {
+    const std::size_t count = std::min(sample_size, steps);
+    for (std::size_t k = 0; k < count; ++k) singles.push_back(k * steps / count);
+    rows_ = singles;
+    const bool relates = columns > 1 && columns <= 2000 && steps > 0;
+    const std::size_t pairs = relates ? std::min(steps - 1, std::max(sample_size, 4 * columns)) : 0;
+    for (std::size_t k = 0; k < pairs; ++k) {
+      const std::size_t row = firsts_of_pairs.emplace_back(k * (steps - 1) / pairs);
+      rows_.insert(rows_.end(), {row, row + 1});
+    }
+    std::ranges::sort(rows_);
+    rows_.erase(std::ranges::unique(rows_).begin(), rows_.end());
+    values_ = sample.rows(rows_);
   }
-  if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end()) {
-    for (std::size_t row = 0; row < x.steps() && values.size() < 2 * sample_size; ++row) {
-      const double value = x.value(row, column);
-      if (std::isfinite(value) && (values.empty() || value != values[0])) values.push_back(value);
+
+  const double* operator[](std::size_t row) const {
+    return &values_[columns_ *
+                    static_cast<std::size_t>(std::ranges::lower_bound(rows_, row) - rows_.begin())];
+  }
+
+  std::vector<std::size_t> singles;
+  std::vector<std::size_t> firsts_of_pairs;
+
+ private:
+  std::size_t columns_;
+  std::vector<std::size_t> rows_;
+  std::vector<double> values_;
+};
+
+// Where evenly spaced rows show no value, one is sought out; and where only one, those that differ.
+void add_rare_values(const ScaleSample& sample, std::vector<std::vector<double>>& columns) {
+  for (const bool has_none : {true, false}) {
+    std::vector<Unwanted> sought;
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      const std::vector<double>& values = columns[c];
+      if (values.empty() == has_none &&
+          std::ranges::adjacent_find(values, std::not_equal_to()) == values.end()) {
+        sought.emplace_back(c, has_none ? std::nan("") : values[0]);
+      }
+    }
+    if (sought.empty()) continue;
+    const auto found = sample.others(sought, has_none ? 1 : 2 * sample_size);
+    for (std::size_t k = 0; k < sought.size(); ++k) {
+      std::vector<double>& values = columns[sought[k].first];
+      values.insert(values.end(), found[k].begin(), found[k].end());
+      values.resize(std::min(values.size(), 2 * sample_size));
     }
   }
-  std::ranges::sort(values);
-  return values;
 }
 
 ColumnScale measure(std::vector<double> values) {
   if (values.empty()) return {};
+  std::ranges::sort(values);
   ColumnScale scale{.observed = true, .centre = values[values.size() / 2]};
   const auto repeats = std::ranges::unique(values);
   values.erase(repeats.begin(), repeats.end());
@@ -52,16 +90,15 @@ ColumnScale measure(std::vector<double> values) {
 
 // Looks at the directions from each sampled row to the next, all at one length: far-apart clusters
 // would pass for a line otherwise.
-void find_dependent_columns(const Observations& x, std::vector<ColumnScale>& scales) {
+void find_dependent_columns(const SampledRows& rows, std::vector<ColumnScale>& scales) {
   const std::size_t columns = scales.size();
-  const std::size_t count = std::min(x.steps() - 1, std::max(sample_size, 4 * columns));
   std::vector<double> squares(columns * columns, 0.0);
   std::vector<double> direction(columns);
   std::size_t used = 0;
-  for (std::size_t k = 0; k < count; ++k) {
-    const std::size_t row = k * (x.steps() - 1) / count;
+  for (const std::size_t row : rows.firsts_of_pairs) {
+    const double* values = rows[row];
     for (std::size_t i = 0; i < columns; ++i)
-      direction[i] = (x.value(row + 1, i) - x.value(row, i)) / scales[i].spread;
+      direction[i] = (values[columns + i] - values[i]) / scales[i].spread;
     const double length =
         std::inner_product(direction.begin(), direction.end(), direction.begin(), 0.0);
     if (!std::isnormal(length)) continue;
@@ -80,13 +117,61 @@ void find_dependent_columns(const Observations& x, std::vector<ColumnScale>& sca
 
 }  // namespace
 
-std::vector<ColumnScale> column_scales(const Observations& x) {
-  std::vector<ColumnScale> scales;
-  for (std::size_t column = 0; column < x.columns() && !x.is_text(); ++column) {
-    scales.push_back(measure(sample_column(x, column)));
+std::vector<double> SampleInMemory::rows(std::span<const std::size_t> rows) const {
+  std::vector<double> values;
+  for (const std::size_t row : rows) {
+    for (std::size_t c = 0; c < x_.columns(); ++c) values.push_back(x_.value(row, c));
   }
-  if (scales.size() > 1 && scales.size() <= 2000) find_dependent_columns(x, scales);
+  return values;
+}
+
+std::vector<std::vector<double>> SampleInMemory::others(std::span<const Unwanted> columns,
+                                                        std::size_t count) const {
+  std::vector<std::vector<double>> found;
+  for (const auto& [column, unwanted] : columns) {
+    std::vector<double>& values = found.emplace_back();
+    for (std::size_t row = 0; row < x_.steps() && values.size() < count; ++row) {
+      const double value = x_.value(row, column);
+      if (std::isfinite(value) && value != unwanted) values.push_back(value);
+    }
+  }
+  return found;
+}
+
+std::vector<ColumnScale> column_scales(const ScaleSample& sample, std::size_t steps,
+                                       std::size_t columns) {
+  const SampledRows rows(sample, steps, columns);
+  std::vector<std::vector<double>> values(columns);
+  for (const std::size_t row : rows.singles) {
+    const double* own = rows[row];
+    for (std::size_t c = 0; c < columns; ++c) {
+      if (std::isfinite(own[c])) values[c].push_back(own[c]);
+    }
+  }
+  add_rare_values(sample, values);
+  std::vector<ColumnScale> scales(columns);
+  std::ranges::transform(values, scales.begin(), measure);
+  if (!rows.firsts_of_pairs.empty()) find_dependent_columns(rows, scales);
   return scales;
+}
+
+std::vector<ColumnScale> column_scales(const Observations& x) {
+  if (x.is_text()) return {};
+  return column_scales(SampleInMemory(x), x.steps(), x.columns());
+}
+
+ColumnScale merged(const ColumnScale& one, const ColumnScale& other) {
+  if (!one.observed || !other.observed) return one.observed ? one : other;
+  // Sets of one value each show their units only by how far apart they lie.
+  ColumnScale scale = measure({one.centre, other.centre});
+  for (const ColumnScale& part : {one, other}) {
+    if (!part.varies) continue;
+    if (!scale.varies) scale = part;
+    scale.spread = std::max(scale.spread, part.spread);
+    scale.variance_floor = std::min(scale.variance_floor, part.variance_floor);
+  }
+  scale.dependent = one.dependent && other.dependent;
+  return scale;
 }
 
 }  // namespace markova::emission

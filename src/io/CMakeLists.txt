@@ -11,12 +11,14 @@ target_sources(markova PRIVATE
   column_choice.cpp
   covariate_file.cpp
   csv.cpp
+  data_batches.cpp
   data_feed.cpp
   data_file.cpp
   data_format.cpp
   delimiter.cpp
   dot.cpp
   fasta.cpp
+  file_parts.cpp
   hugin.cpp
   json_chain.cpp
   json_classifier.cpp
@@ -28,6 +30,7 @@ target_sources(markova PRIVATE
   model_file.cpp
   network_builder.cpp
   plain_file.cpp
+  plain_parts.cpp
   plain_text.cpp
   plan.cpp
   preview.cpp
@@ -37,6 +40,7 @@ target_sources(markova PRIVATE
   sentences.cpp
   source.cpp
   spare_columns.cpp
+  spool.cpp
   state_coder.cpp
   table_shape.cpp
   text_input.cpp

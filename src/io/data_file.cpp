@@ -50,10 +50,15 @@ TextInput open_data(const std::filesystem::path& path, const ReadOptions& option
 Dataset read_whole(const std::filesystem::path& path, TextInput input, DataFormat format,
                    const ReadOptions& options) {
   Dataset data = read_format(path, std::move(input), format, options);
+  require_labels(data, path, options);
+  return data;
+}
+
+void require_labels(const Dataset& data, const std::filesystem::path& path,
+                    const ReadOptions& options) {
   if (!data.labels && (options.labelled || !options.labels.empty())) {
     fail_in(file_name(path), "there are no labels; name their column or their file with --labels");
   }
-  return data;
 }
 
 void add_label_file(Dataset& data, std::string_view file, const ReadOptions& options) {

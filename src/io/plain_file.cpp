@@ -1,10 +1,11 @@
-// A plain file is read once, a block at a time: its first lines settle a Plan, and the rest must
-// agree with it. Its rows are then grouped, put in order and transformed.
+#include "io/plain_file.hpp"
+
+#include <limits>
+#include <utility>
 
 #include "io/errors.hpp"
 #include "io/order_notes.hpp"
 #include "io/readers.hpp"
-#include "io/row_reader.hpp"
 
 namespace markova::io {
 namespace {
@@ -43,42 +44,66 @@ RowOrder find_order(const Collected& read, const Plan& plan, const ReadOptions& 
 
 }  // namespace
 
-Dataset read_plain(const std::filesystem::path& path, TextInput input, const ReadOptions& given) {
-  const ReadOptions options = complete_options(given, input.look_ahead());
-  const Dialect dialect = find_dialect(path, input.look_ahead(), options);
-  const Preview preview(input.look_ahead(), dialect, options.missing);
+PlainFile::PlainFile(const std::filesystem::path& path, TextInput input, const ReadOptions& given)
+    : options_(complete_options(given, input.look_ahead())) {
+  const Dialect dialect = find_dialect(path, input.look_ahead(), options_);
+  const Preview preview(input.look_ahead(), dialect, options_.missing);
   if (preview.rows.empty()) fail_in(input.name(), "there is no data");
-  const Plan plan = make_plan(preview, options);
+  plan_ = make_plan(preview, options_);
+  records_ = dialect.read(std::move(input));
+}
 
-  const auto records = dialect.read(std::move(input));
-  RowReader rows(plan, options);
-  Collector collector(plan, options);
-  for (Record record; records->read(record);) rows.add(record, collector);
-  std::vector<std::string> notes = plan.notes;
-  for (std::string& note : rows.finish()) notes.push_back(std::move(note));
-  if (collector.steps() == 0) fail_in(plan.file, "there is no data below the header");
-
-  Collected read = std::move(collector).finish();
-  Dataset& data = read.data;
-  Observations& x = data.observations;
-  add_label_file(data, plan.file, options);
-  if (read.missing_count == x.steps() * x.columns()) {
-    fail_in(plan.file, "every observed value is missing");
-  }
-  const ColumnChoice& columns = plan.columns;
-  if (columns.time || columns.group || !columns.spare.empty() ||
-      plan.transform != Transform::none) {
-    RowOrder order = find_order(read, plan, options, notes);
-    x = transformed(take_rows(x, order), plan.transform);
-    if (x.steps() == 0) {
-      fail_in(plan.file, "the transform {} needs two rows in a sequence", name_of(plan.transform));
+Collected PlainFile::collect(std::size_t enough, std::vector<std::size_t>* lines) {
+  Collector collector(plan_, options_, has_begun_);
+  for (Record record; collector.steps() < enough && !has_ended();) {
+    if (records_->read(record)) {
+      rows_.add(record, collector);
+      if (lines != nullptr) lines->resize(collector.steps(), record.line);
+      continue;
     }
-    take_labels_and_times(data, without_consumed(std::move(order), plan.transform));
+    records_.reset();
+    notes_ = plan_.notes;
+    for (std::string& note : rows_.finish()) notes_.push_back(std::move(note));
+    for (std::string& note : notes_) note = fmt::format("{}: {}", plan_.file, note);
   }
-  note_contents(read, plan, notes);
-  for (std::string& note : notes) note = fmt::format("{}: {}", plan.file, note);
+  if (!std::exchange(has_begun_, true) && collector.steps() == 0)
+    fail_in(plan_.file, "there is no data below the header");
+  return std::move(collector).finish();
+}
+
+Dataset PlainFile::arranged(Collected read) const {
+  Dataset& data = read.data;
+  std::vector<std::string> notes;
+  const ColumnChoice& columns = plan_.columns;
+  if (columns.time || columns.group || !columns.spare.empty() ||
+      plan_.transform != Transform::none) {
+    RowOrder order = find_order(read, plan_, options_, notes);
+    data.observations = transformed(take_rows(data.observations, order), plan_.transform);
+    take_labels_and_times(data, without_consumed(std::move(order), plan_.transform));
+  }
+  note_contents(read, plan_, notes);
+  for (std::string& note : notes) note = fmt::format("{}: {}", plan_.file, note);
   data.notes.insert(data.notes.begin(), notes.begin(), notes.end());
   return std::move(data);
+}
+
+Dataset PlainFile::whole(Collected read) const {
+  add_label_file(read.data, plan_.file, options_);
+  const Observations& x = read.data.observations;
+  if (read.missing_count == x.steps() * x.columns()) {
+    fail_in(plan_.file, "every observed value is missing");
+  }
+  Dataset data = arranged(std::move(read));
+  if (data.observations.steps() == 0) {
+    fail_in(plan_.file, "the transform {} needs two rows in a sequence", name_of(plan_.transform));
+  }
+  data.notes.insert(data.notes.begin(), notes_.begin(), notes_.end());
+  return data;
+}
+
+Dataset read_plain(const std::filesystem::path& path, TextInput input, const ReadOptions& given) {
+  PlainFile file(path, std::move(input), given);
+  return file.whole(file.collect(std::numeric_limits<std::size_t>::max()));
 }
 
 }  // namespace markova::io

@@ -14,6 +14,9 @@ TextInput open_data(const std::filesystem::path& path, const ReadOptions& option
 /// All the rest of `input`, with its labels.
 Dataset read_whole(const std::filesystem::path& path, TextInput input, DataFormat format,
                    const ReadOptions& options);
+/// Throws Error if the options ask for labels, and `data` has none.
+void require_labels(const Dataset& data, const std::filesystem::path& path,
+                    const ReadOptions& options);
 
 Dataset read_plain(const std::filesystem::path& path, TextInput input, const ReadOptions& given);
 /// DataFormat::sentences or DataFormat::tagged.

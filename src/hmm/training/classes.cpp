@@ -42,6 +42,7 @@ std::vector<std::vector<std::size_t>> sort_into_classes(const Observations& x,
 
 // What all classes must agree on is settled from all of the data.
 FitOptions shared_options(const Observations& x, FitOptions options) {
+  if (!options.checkpoint.empty()) core::fail("a classifier's fit takes no checkpoint");
   if (options.held_out) {
     core::fail(
         "held_out data has no classes; the criterion held_out sets part of each class aside");

@@ -5,10 +5,17 @@
 #include <tuple>
 #include <utility>
 
+#include "hmm/batches/source.hpp"
 #include "hmm/training/coordinates.hpp"
-#include "markova/error.hpp"
 
 namespace markova::hmm {
+namespace {
+
+// A smaller gain may have either sign, by the order in which the data was summed. Taking it for
+// none keeps a fit's course the same however the data is cut into batches.
+double rounding_of(double objective) { return 2e-15 * std::abs(objective); }
+
+}  // namespace
 
 StopReason Climb::run(const Trainer& trainer, const Stopping& stopping, const Observer& observer) {
   const bool leaps = accelerate_ && trainer.rules().method == FitMethod::baum_welch;
@@ -60,7 +67,8 @@ void Climb::plain_step(const Trainer& trainer, const Stopping& stopping) {
 
   gain_ = next.objective - here_.objective;
   // Only rounding or a floor can make a step lose; the better model is kept.
-  if (stopping.tolerance > 0 && gain_ < 0) {
+  if (stopping.tolerance > 0 && gain_ < rounding_of(here_.objective)) {
+    gain_ = std::min(gain_, 0.0);
     // It is as good as at any floor that the next steps meet.
     for (const Estimate* later : {&here_.next, &next.next}) {
       if (later->floored.size() > here_.estimate.floored.size())
@@ -100,9 +108,11 @@ void Climb::extrapolate(const Trainer& trainer) {
     Estimate candidate = estimate_at(point, here_.next, trainer.rules());
     Evaluated landed =
         candidate.family ? trainer.step(std::move(candidate)) : Evaluated{{}, core::impossible};
-    just_extrapolated_ = landed.objective >= here_.objective &&
+    just_extrapolated_ = landed.objective - here_.objective >= rounding_of(here_.objective) &&
                          landed.next.floored.size() <= here_.next.floored.size();
     if (just_extrapolated_) move_to(std::move(landed));
+  } catch (const SourceError&) {
+    throw;
   } catch (const Error&) {
     // The data has been read before, so the leap must have landed on a model that rules it out.
     just_extrapolated_ = false;
@@ -112,6 +122,11 @@ void Climb::extrapolate(const Trainer& trainer) {
   } else if (leap == longest_leap_) {
     longest_leap_ = std::min(1e6, 4 * leap);
   }
+}
+
+void Climb::fields(core::Archive& archive) {
+  archive(here_.estimate, here_.objective, here_.next, before_, history_, accelerate_, trivial_,
+          just_extrapolated_, longest_leap_, gain_, change_);
 }
 
 void Climb::move_to(Evaluated next) {

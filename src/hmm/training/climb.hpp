@@ -8,6 +8,10 @@
 #include "hmm/training/trainer.hpp"
 #include "markova/fit.hpp"
 
+namespace markova::core {
+class Archive;
+}
+
 namespace markova::hmm {
 
 struct Stopping {
@@ -22,6 +26,8 @@ class Climb {
   /// Called after each iteration; false interrupts.
   using Observer = std::function<bool(const Climb&)>;
 
+  /// To read an archive into.
+  Climb() = default;
   /// An objective below `trivial` is no better than that of one state.
   Climb(Estimate start, bool accelerate, double trivial = core::impossible)
       : here_{std::move(start), core::impossible}, accelerate_(accelerate), trivial_(trivial) {}
@@ -42,6 +48,8 @@ class Climb {
   /// A flaw can buy any likelihood, so it never wins on likelihood.
   bool is_better_than(const Climb& other) const;
 
+  void fields(core::Archive& archive);
+
  private:
   void plain_step(const Trainer& trainer, const Stopping& stopping);
   void extrapolate(const Trainer& trainer);
@@ -51,8 +59,8 @@ class Climb {
   /// The estimate from which a plain step led here.
   std::optional<Estimate> before_;
   std::vector<double> history_;
-  bool accelerate_;
-  double trivial_;
+  bool accelerate_ = false;
+  double trivial_ = core::impossible;
   bool just_extrapolated_ = false;
   double longest_leap_ = 4;
   double gain_ = -core::impossible;

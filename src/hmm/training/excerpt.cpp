@@ -1,89 +1,79 @@
 #include "hmm/training/excerpt.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/random.hpp"
-#include "hmm/engine/engine.hpp"
+#include "hmm/batches/source.hpp"
+#include "hmm/training/extent.hpp"
 
 namespace markova::hmm {
 namespace {
 
-constexpr std::size_t stretch_rows = 256;
+Cutting cutting_of(const TrainingData& data, bool whole_sequences) {
+  const auto unit = whole_sequences ? &Size::sequences : &Size::stretches;
+  return {whole_sequences,
+          data.source != nullptr ? data.source->firsts(unit) : Firsts{0, size_of(data).*unit}};
+}
+
+void include(const Shortlists& found, std::vector<std::size_t>& chosen) {
+  for (const auto& list : found.lists) {
+    for (const auto& entry : list) chosen.push_back(static_cast<std::size_t>(entry.second));
+  }
+  std::ranges::sort(chosen);
+  chosen.erase(std::ranges::unique(chosen).begin(), chosen.end());
+}
+
+TrainingData pick(const Trainer& trainer, Cutting cutting, std::vector<std::size_t> chosen) {
+  return ask(trainer, Picking{std::move(cutting), std::move(chosen)}).data.value_or(TrainingData());
+}
 
 }  // namespace
 
 Excerpts::Excerpts(const Trainer& trainer, const Estimate& blank, bool whole_sequences,
                    std::size_t growth)
-    : trainer_(trainer) {
-  const std::size_t states = blank.dynamics->states();
+    : trainer_(trainer), whole_sequences_(whole_sequences), states_(blank.dynamics->states()) {
   const std::size_t parameters =
       blank.dynamics->nonzeros() + Emission(blank.family).free_parameters();
-  const std::size_t rows = trainer.x().steps();
+  const std::size_t rows = steps_of(trainer.data());
   // The search takes some hundreds of passes over this, and one run some tens over all the data.
-  const std::size_t wanted = std::max({std::size_t{8192}, 1024 * states, 20 * parameters,
+  const std::size_t wanted = std::max({std::size_t{8192}, 1024 * states_, 20 * parameters,
                                        std::min<std::size_t>(rows / 64, 100'000)});
   if (rows < 2 * wanted) return;
-  stretches_ = trainer.data().stretches(whole_sequences ? rows : stretch_rows);
+  const std::size_t stretches = cutting_of(trainer.data(), whole_sequences).firsts.back();
   const std::size_t count =
-      std::max<std::size_t>(1, stretches_.size() * std::min(growth * wanted, rows / 2) / rows);
-  if (count == stretches_.size()) return;
+      std::max<std::size_t>(1, stretches * std::min(growth * wanted, rows / 2) / rows);
+  if (count == stretches) return;
 
   // One at random from each equal part, so that a season in the data is not met at the same phase.
   core::Random random(0);
-  chosen_.resize(stretches_.size());
   for (std::size_t k = 0; k < count; ++k) {
-    const std::size_t first = k * stretches_.size() / count;
-    chosen_[first + random.index((k + 1) * stretches_.size() / count - first)] = true;
-  }
-  // Labels may be few, and without them the states would be found under the wrong names.
-  const Path& known = trainer.data().known;
-  std::vector<std::size_t> stretches_with(states, 0);
-  for (std::size_t k = 0; k < stretches_.size() && !known.empty(); ++k) {
-    for (std::size_t row = stretches_[k].begin; row < stretches_[k].end && !chosen_[k]; ++row) {
-      chosen_[k] = known[row] >= 0 && stretches_with[static_cast<std::size_t>(known[row])]++ < 4;
-    }
+    const std::size_t first = k * stretches / count;
+    chosen_.push_back(first + random.index((k + 1) * stretches / count - first));
   }
 }
 
-std::optional<TrainingData> Excerpts::spread() const {
-  return chosen_.empty() ? std::nullopt : std::optional(make(chosen_));
+TrainingData Excerpts::spread() const {
+  const TrainingData& data = trainer_.data();
+  if (!are_all()) return pick(trainer_, cutting_of(data, whole_sequences_), with_labelled());
+  return data.source == nullptr ? data : ask(trainer_, Copying{}).data.value_or(TrainingData());
 }
 
 TrainingData Excerpts::with_misfits(const Estimate& fitted) const {
-  // Stretches of weight 0 lie between the others, as sequences whose scores are not read.
-  std::vector<std::size_t> boundaries;
-  for (const Stretch& stretch : stretches_)
-    boundaries.insert(boundaries.end(), {stretch.begin, stretch.end});
-  const std::vector<double> scores = trainer_.with_problem(fitted, [&](Problem problem) {
-    const Dynamics from_anywhere(Array::filled({problem.states()}, 1.0),
-                                 problem.dynamics.transitions(), std::nullopt);
-    return score_sequences({.dynamics = from_anywhere,
-                            .density = problem.density,
-                            .x = problem.x,
-                            .threads = problem.threads,
-                            .boundaries = boundaries,
-                            .watch = problem.watch});
-  });
-  std::vector<std::size_t> order(stretches_.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto worst =
-      order.begin() + std::max<std::ptrdiff_t>(1, std::ranges::count(chosen_, true) / 4);
-  std::ranges::partial_sort(order, worst, {}, [&](std::size_t k) {
-    return std::pair(scores[2 * k] / static_cast<double>(stretches_[k].end - stretches_[k].begin),
-                     k);
-  });
-  std::vector<bool> chosen = chosen_;
-  std::for_each(order.begin(), worst, [&](std::size_t k) { chosen[k] = true; });
-  return make(chosen);
+  if (are_all()) return spread();
+  const Cutting cutting = cutting_of(trainer_.data(), whole_sequences_);
+  std::vector<std::size_t> chosen = with_labelled();
+  const std::size_t count = std::max<std::size_t>(1, chosen.size() / 4);
+  include(ask(trainer_, Misfits{cutting, fitted, count}), chosen);
+  return pick(trainer_, cutting, std::move(chosen));
 }
 
-TrainingData Excerpts::make(const std::vector<bool>& chosen) const {
-  std::vector<Stretch> kept;
-  for (std::size_t k = 0; k < stretches_.size(); ++k) {
-    if (chosen[k]) kept.push_back(stretches_[k]);
-  }
-  return trainer_.data().excerpt(kept);
+// Labels may be few, and without them the states would be found under the wrong names.
+std::vector<std::size_t> Excerpts::with_labelled() const {
+  std::vector<std::size_t> chosen = chosen_;
+  if (trainer_.data().known.empty()) return chosen;
+  const Cutting cutting = cutting_of(trainer_.data(), whole_sequences_);
+  include(ask(trainer_, FirstLabelled{cutting, states_, 4}), chosen);
+  return chosen;
 }
 
 }  // namespace markova::hmm

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "hmm/training/trainer.hpp"
@@ -15,17 +14,21 @@ class Excerpts {
   Excerpts(const Trainer& trainer, const Estimate& blank, bool whole_sequences,
            std::size_t growth = 1);
 
-  /// Stretches spread over the data; nothing if it is small enough to use whole.
-  std::optional<TrainingData> spread() const;
+  /// Whether the data is small enough to use whole.
+  bool are_all() const { return chosen_.empty(); }
+  /// Stretches spread over the data, or all of it, in memory.
+  TrainingData spread() const;
   /// The same with the stretches that `fitted` explains worst, where a rare state would be.
   TrainingData with_misfits(const Estimate& fitted) const;
 
  private:
-  TrainingData make(const std::vector<bool>& chosen) const;
+  std::vector<std::size_t> with_labelled() const;
 
   const Trainer& trainer_;
-  std::vector<Stretch> stretches_;
-  std::vector<bool> chosen_;
+  bool whole_sequences_;
+  std::size_t states_;
+  /// The numbers of stretches, rising.
+  std::vector<std::size_t> chosen_;
 };
 
 }  // namespace markova::hmm

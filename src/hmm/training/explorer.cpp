@@ -24,7 +24,7 @@ Explorer::Explorer(const TrainingData& data, const Trainer& whole, const Estimat
       blank_(blank),
       options_(options),
       monitor_(monitor),
-      stopping_{std::min<std::size_t>(stopping.max_iterations, 270),
+      stopping_{std::min(stopping.max_iterations, longest_exploration),
                 stopping.tolerance > 0 ? std::max(stopping.tolerance, 1e-4) : 1e-4},
       states_(blank.dynamics->states()),
       features_(features_of(trainer_, Emission::emits_symbols(blank.family->name()))) {

@@ -12,6 +12,8 @@ namespace markova::hmm {
 inline constexpr double same_maximum = 0.01;
 /// The share of the progress bar that the search gets.
 inline constexpr double search_share = 0.7;
+/// The most iterations of one of its climbs.
+inline constexpr std::size_t longest_exploration = 270;
 
 /// Puts the best first.
 void rank(std::vector<Climb>& climbs);

@@ -7,6 +7,8 @@
 
 #include "core/checks.hpp"
 #include "hmm/model.hpp"
+#include "hmm/training/checkpoint.hpp"
+#include "hmm/training/extent.hpp"
 #include "hmm/training/fitter.hpp"
 #include "hmm/training/forms.hpp"
 #include "hmm/training/report.hpp"
@@ -29,7 +31,7 @@ Estimate from_labels(const Setup& setup, const TrainingData& data, std::size_t t
   const Trainer counter(data, setup.rules(), threads);
   Estimate counted = count_labels(counter, first, !setup.options().init);
   if (counted.dynamics->order() < setup.order())
-    counted.dynamics = count_second_order(counter, *counted.dynamics);
+    counted.dynamics = count_second_order(counter, counted);
   if (!setup.has_form() || counted.dynamics->form() != nullptr) return counted;
   Estimate opened = setup.at_full_order(std::move(counted));
   if (!setup.fully_labelled()) return opened;
@@ -93,18 +95,6 @@ double log_likelihood_of(const Course& course, const Trainer& trainer) {
   }
 }
 
-double observed_steps(const TrainingData& data) {
-  const auto boundaries = data.x.boundaries();
-  if (data.weights.empty())
-    return static_cast<double>(core::observed_rows(data.x, 0, data.x.steps()));
-  double steps = 0;
-  for (std::size_t s = 0; s < data.weights.size(); ++s) {
-    steps += data.weights[s] *
-             static_cast<double>(core::observed_rows(data.x, boundaries[s], boundaries[s + 1]));
-  }
-  return steps;
-}
-
 // What `init` remembers, except where this data was ordered, grouped or transformed in its own way.
 InputFormat remembered_input(InputFormat input, const std::optional<HMM>& init) {
   if (!init || init->input() == InputFormat()) return input;
@@ -141,12 +131,20 @@ Fitted fit_states(const Setup& setup, const TrainingData& data, std::size_t stat
   const auto count = static_cast<double>(fit.free_parameters);
   fit.aic = 2 * count - 2 * fit.log_likelihood;
   fit.bic = count * std::log(observed_steps(data)) - 2 * fit.log_likelihood;
-  fit.notes = notes_on(course.estimate, fit.model.states(), data.x);
+  fit.notes = notes_on(course.estimate, fit.model.states(), data);
   if (course.trivial)
     fit.notes.emplace_back("the states explain the data no better than one state would");
   if (std::isnan(fit.log_likelihood))
     fit.notes.emplace_back("the fit was interrupted before this model was scored on all the data");
   return {std::move(fit), std::move(course.estimate)};
+}
+
+Fit fit_all(const Setup& setup) {
+  const FitOptions& options = setup.options();
+  std::optional<Checkpoint> checkpoint;
+  Monitor monitor(options, options.checkpoint.empty() ? nullptr : &checkpoint.emplace(setup));
+  if (options.states.counts.size() > 1) return choose_states(setup, monitor);
+  return fit_states(setup, setup.data(), setup.state_counts()[0], monitor).fit;
 }
 
 }  // namespace hmm
@@ -167,10 +165,7 @@ std::string_view to_string(StopReason reason) {
 }
 
 Fit fit(const Observations& x, const FitOptions& options) {
-  const hmm::Setup setup(x, options);
-  hmm::Monitor monitor(options);
-  if (options.states.counts.size() > 1) return hmm::choose_states(setup, monitor);
-  return hmm::fit_states(setup, setup.data(), setup.state_counts()[0], monitor).fit;
+  return hmm::fit_all(hmm::Setup(x, options));
 }
 
 }  // namespace markova

@@ -18,4 +18,7 @@ Fitted fit_states(const Setup& setup, const TrainingData& data, std::size_t stat
 /// Fits each of the setup's numbers of states, and returns the best with the table of all.
 Fit choose_states(const Setup& setup, Monitor& monitor);
 
+/// The whole fit.
+Fit fit_all(const Setup& setup);
+
 }  // namespace markova::hmm

@@ -23,7 +23,7 @@ bool asks_for_form(const FitOptions& options, const Observations& x) {
 std::vector<Estimate> openings(const Estimate& plain, const FitOptions& options,
                                const TrainingData& data) {
   const std::vector<std::shared_ptr<const Dynamics>> chains =
-      data.x.has_covariates() ? logit_openings(*plain.dynamics, data.x)
+      data.x.has_covariates() ? logit_openings(*plain.dynamics, data)
                               : duration_openings(*plain.dynamics, plain.occupancy, options);
   std::vector<Estimate> all(chains.size(), plain);
   for (std::size_t k = 0; k < all.size(); ++k) all[k].dynamics = chains[k];
@@ -34,7 +34,8 @@ Ascent search_form(const Trainer& trainer, const Estimate& blank, std::span<cons
                    const FitOptions& options, const Stopping& stopping, Monitor& monitor) {
   // An excerpt would cut stays short. Large data leaves little doubt about the states, so there
   // only the best plain model is opened, and a few steps choose among its openings.
-  const bool is_large = Excerpts(trainer, blank, false).spread().has_value();
+  const Excerpts excerpts(trainer, blank, false);
+  const bool is_large = !excerpts.are_all();
   std::vector<Estimate> starts;
   for (const Estimate& estimate : plain.first(is_large ? 1 : plain.size()))
     std::ranges::move(openings(estimate, options, trainer.data()), std::back_inserter(starts));
@@ -44,7 +45,8 @@ Ascent search_form(const Trainer& trainer, const Estimate& blank, std::span<cons
   for (const Estimate& start : starts) climbs.emplace_back(start, options.accelerate);
   try {
     if (!is_large) {
-      climbs = Explorer(trainer.data(), trainer, blank, options, stopping, monitor).from(starts);
+      const TrainingData all = excerpts.spread();
+      climbs = Explorer(all, trainer, blank, options, stopping, monitor).from(starts);
     } else if (climbs.size() > 1) {
       for (Climb& climb : climbs)
         climb.run(trainer, {std::min<std::size_t>(stopping.max_iterations, 3), stopping.tolerance});

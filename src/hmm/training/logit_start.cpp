@@ -7,60 +7,27 @@
 
 #include "core/fail.hpp"
 #include "core/linear_algebra.hpp"
-#include "core/number_type.hpp"
 #include "emission/column_scale.hpp"
 #include "hmm/covariates.hpp"
 #include "hmm/logit.hpp"
 #include "hmm/logit_sums.hpp"
 #include "hmm/step_moves.hpp"
+#include "hmm/training/extent.hpp"
 
 namespace markova::hmm {
 namespace {
-
-// Calls `visit(covariates)` for each row that drives a move.
-template <class Visit>
-void for_each_driving_row(const Observations& x, Visit visit) {
-  const NumberView view = x.covariates().numbers();
-  const auto read = core::visit_number_type(
-      view.type, [](auto zero) { return &core::read_number<decltype(zero)>; });
-  const std::span<const std::size_t> boundaries = x.boundaries();
-  std::vector<double> values(view.columns);
-  for (std::size_t s = 0; s < x.sequences(); ++s) {
-    for (std::size_t row = boundaries[s]; row + 1 < boundaries[s + 1]; ++row) {
-      for (std::size_t k = 0; k < values.size(); ++k)
-        values[k] = read(core::address(view, static_cast<std::ptrdiff_t>(row), k));
-      visit(std::span(values));
-    }
-  }
-}
 
 struct CovariateSurvey {
   std::vector<double> means;
   Logit::Findings findings;
 };
 
-CovariateSurvey survey_covariates(const Observations& x) {
-  const std::size_t count = x.covariates().columns();
+CovariateSurvey survey_covariates(const TrainingData& data) {
+  const std::size_t count = data.x.covariates().columns();
   const std::size_t size = 1 + count;
-  // Sums about the first row keep the digits of timestamps, and make a constant exactly its mean.
-  std::vector<double> origin;
-  std::vector<double> moments(size * size, 0.0);
-  const std::vector<emission::ColumnScale> usual = emission::column_scales(x.covariates());
-  std::vector<double> farthest(count, 0.0);
-  for_each_driving_row(x, [&](std::span<double> z) {
-    if (!std::ranges::all_of(z, is_usable)) check_covariates(x);
-    if (origin.empty()) origin.assign(z.begin(), z.end());
-    moments[0] += 1;
-    for (std::size_t k = 0; k < count; ++k) {
-      const double offset = z[k] - usual[k].centre;
-      if (std::abs(offset) > std::abs(farthest[k])) farthest[k] = offset;
-      z[k] -= origin[k];
-      double* row = &moments[(1 + k) * size];
-      row[0] += z[k];
-      for (std::size_t l = 0; l <= k; ++l) row[1 + l] += z[k] * z[l];
-    }
-  });
+  auto [origin, moments, ranges] = driving_moments_of(data);
   origin.resize(count);
+  moments.resize(size * size);
   const double rows = std::max(1.0, moments[0]);
   for (double& moment : moments) moment /= rows;
 
@@ -76,10 +43,13 @@ CovariateSurvey survey_covariates(const Observations& x) {
     const double variance = centred[k * size + k];
     survey.findings.scales.push_back(variance > 0 ? std::sqrt(variance) : 1);
   }
-  for (std::size_t k = 0; k < count; ++k) {
+  const std::vector<emission::ColumnScale> usual = covariate_scales_of(data);
+  for (std::size_t k = 0; k < ranges.size(); ++k) {
     constexpr double most_spreads = 5e3;
-    if (usual[k].varies && std::abs(farthest[k]) > most_spreads * usual[k].spread)
-      survey.findings.outliers.emplace_back(k, usual[k].centre + farthest[k]);
+    const auto distance = [&](double value) { return std::abs(value - usual[k].centre); };
+    const double farthest = std::ranges::max(ranges[k].first, ranges[k].second, {}, distance);
+    if (usual[k].varies && distance(farthest) > most_spreads * usual[k].spread)
+      survey.findings.outliers.emplace_back(k, farthest);
   }
   survey.findings.redundant = redundant_covariates(std::move(centred), count);
   return survey;
@@ -110,9 +80,10 @@ std::vector<std::size_t> redundant_covariates(std::vector<double> moments, std::
 }
 
 std::vector<std::shared_ptr<const Dynamics>> logit_openings(const Dynamics& plain,
-                                                            const Observations& x) {
+                                                            const TrainingData& data) {
+  const Observations& x = data.x;
   const std::size_t states = plain.states();
-  CovariateSurvey survey = survey_covariates(x);
+  CovariateSurvey survey = survey_covariates(data);
   const auto checked =
       Logit::checked({Array::filled({states, states, survey.means.size()}, 0.0), survey.means},
                      states, x.input().covariates);
@@ -139,11 +110,12 @@ std::vector<std::shared_ptr<const Dynamics>> logit_openings(const Dynamics& plai
   return openings;
 }
 
-std::shared_ptr<const Dynamics> centred_on(const Dynamics& chain, const Observations& x,
+std::shared_ptr<const Dynamics> centred_on(const Dynamics& chain, const TrainingData& data,
                                            std::span<const std::string> frozen) {
+  const Observations& x = data.x;
   require_covariates(chain, x);
   check_fit_size(chain);
-  CovariateSurvey survey = survey_covariates(x);
+  CovariateSurvey survey = survey_covariates(data);
   StepMoves moves(chain);
   moves.leave(survey.means);
   Table transitions = moves.logarithms();

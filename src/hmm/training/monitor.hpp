@@ -7,12 +7,21 @@
 
 namespace markova::hmm {
 
+class Checkpoint;
+
 /// Tells the caller how a fit is going, and remembers whether it was asked to stop. It is used on
 /// the calling thread only.
 class Monitor {
  public:
-  explicit Monitor(const FitOptions& options)
-      : callback_(options.progress), watch_{options.interrupt} {}
+  /// `checkpoint` may be null.
+  Monitor(const FitOptions& options, Checkpoint* checkpoint)
+      : callback_(options.progress), watch_{options.interrupt}, checkpoint_(checkpoint) {}
+
+  Checkpoint* checkpoint() const { return checkpoint_; }
+  /// Calls `search`, which sets `climbs`, unless the checkpoint has them from a search of the same
+  /// `effort`.
+  void search_once(std::vector<Climb>& climbs, std::size_t effort,
+                   const std::function<void()>& search);
 
   const core::Watch& watch() const { return watch_; }
   bool stopped() const { return declined_ || watch_.expired(); }
@@ -36,13 +45,15 @@ class Monitor {
  private:
   ProgressCallback callback_;
   core::Watch watch_;
+  Checkpoint* checkpoint_;
   bool declined_ = false;
   double index_ = 0;
   double count_ = 1;
   double done_ = 0;
 };
 
-/// Runs a climb to its end, reporting each iteration as the fractions from `done` to 1.
+/// Runs a climb to its end, reporting each iteration as the fractions from `done` to 1. It goes
+/// on from where the monitor's checkpoint has it.
 StopReason finish(Climb& climb, const Trainer& trainer, const Stopping& stopping, Monitor& monitor,
                   double done);
 

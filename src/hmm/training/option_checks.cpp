@@ -8,6 +8,7 @@
 
 #include "core/checks.hpp"
 #include "hmm/durations/form.hpp"
+#include "hmm/training/extent.hpp"
 
 namespace markova::hmm {
 namespace {
@@ -52,24 +53,6 @@ void check_durations(const FitOptions& options) {
   if (options.longest_duration && (options.durations != "free" || given != nullptr))
     core::fail("longest_duration is for free durations that do not come from init");
   if (options.longest_duration == 0) core::fail("longest_duration must be at least 1");
-}
-
-void check_weights(std::span<const double> weights, const Observations& x) {
-  if (weights.size() != x.sequences())
-    core::fail("there are {} weights for {} sequences", weights.size(), x.sequences());
-  double steps = 0;
-  for (std::size_t s = 0; s < weights.size(); ++s) {
-    if (std::isnan(weights[s]) || weights[s] < 0 || weights[s] > 1e15)
-      core::fail("weights[{}] is {}, but a weight lies between 0 and 1e15", s, weights[s]);
-    steps += weights[s] *
-             static_cast<double>(core::observed_rows(x, x.boundaries()[s], x.boundaries()[s + 1]));
-  }
-  if (steps < 1) {
-    core::fail(
-        "the weights leave {:.2g} observed steps; a weight counts copies of a sequence, so scale "
-        "them to be near 1",
-        steps);
-  }
 }
 
 void check_stationary(const FitOptions& options) {
@@ -148,7 +131,26 @@ void check_options(const FitOptions& options, const Observations& x) {
   if (options.order == 2 || (options.init && options.init->order() == 2))
     check_second_order(options);
   if (x.input().segment && options.labels && !options.init) check_segmenter(options);
-  if (!options.weights.empty()) check_weights(options.weights, x);
+  if (options.weights.empty()) return;
+  check_each_weight(options.weights, x);
+  check_weighted_steps(observed_steps({x, options.weights}));
+}
+
+void check_each_weight(std::span<const double> weights, const Observations& x) {
+  if (weights.size() != x.sequences())
+    core::fail("there are {} weights for {} sequences", weights.size(), x.sequences());
+  for (std::size_t s = 0; s < weights.size(); ++s) {
+    if (std::isnan(weights[s]) || weights[s] < 0 || weights[s] > 1e15)
+      core::fail("weights[{}] is {}, but a weight lies between 0 and 1e15", s, weights[s]);
+  }
+}
+
+void check_weighted_steps(double steps) {
+  if (steps >= 1) return;
+  core::fail(
+      "the weights leave {:.2g} observed steps; a weight counts copies of a sequence, so scale "
+      "them to be near 1",
+      steps);
 }
 
 void check_form(const FitOptions& options, std::size_t order) {

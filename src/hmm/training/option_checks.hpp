@@ -12,6 +12,10 @@ namespace markova::hmm {
 /// All that can be checked without knowing the family.
 void check_options(const FitOptions& options, const Observations& x);
 
+void check_each_weight(std::span<const double> weights, const Observations& x);
+/// `steps` are the observed ones, by their weights.
+void check_weighted_steps(double steps);
+
 /// The names in `freeze` and `prior`, and the prior's values.
 void check_groups(const FitOptions& options, std::span<const emission::Group> groups,
                   const Dynamics& chain);

@@ -8,6 +8,7 @@
 #include "core/checks.hpp"
 #include "core/shape.hpp"
 #include "emission/parameter_reader.hpp"
+#include "hmm/training/extent.hpp"
 
 namespace markova::hmm {
 
@@ -40,7 +41,7 @@ Estimate in_order(const Estimate& estimate) {
 }
 
 std::vector<std::string> notes_on(const Estimate& estimate, const std::vector<std::string>& states,
-                                  const Observations& x) {
+                                  const TrainingData& data) {
   const Dynamics& chain = *estimate.dynamics;
   std::vector<std::string> notes;
   if (chain.form() != nullptr) notes = chain.form()->notes(chain.plain(), states);
@@ -48,7 +49,7 @@ std::vector<std::string> notes_on(const Estimate& estimate, const std::vector<st
     const double steps = estimate.occupancy[j];
     if (steps < 1e-3) {
       notes.push_back(fmt::format("state {} went unused: it explains none of the {} steps",
-                                  core::quote(states[j]), x.steps()));
+                                  core::quote(states[j]), steps_of(data)));
     } else if (steps < estimate.family->least_occupancy()) {
       notes.push_back(
           fmt::format("state {} explains only {:.2g} steps, too few to measure its spread",
@@ -63,7 +64,7 @@ std::vector<std::string> notes_on(const Estimate& estimate, const std::vector<st
   for (const emission::Floored& floored : estimate.floored)
     states_by_column[floored.column].push_back(floored.state);
   for (auto& [column, collapsed] : states_by_column) {
-    const std::string name = core::column_name(x, column);
+    const std::string name = core::column_name(data.x, column);
     if (collapsed.size() == states.size()) {
       notes.push_back(fmt::format(
           "{} is degenerate: within each state it is constant, or follows from the columns "

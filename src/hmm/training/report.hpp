@@ -15,6 +15,6 @@ Estimate in_order(const Estimate& estimate);
 
 /// Sentences about whatever was floored, unused or degenerate.
 std::vector<std::string> notes_on(const Estimate& estimate, const std::vector<std::string>& states,
-                                  const Observations& x);
+                                  const TrainingData& data);
 
 }  // namespace markova::hmm

@@ -24,17 +24,18 @@ void keep_distinct(std::vector<Climb>& climbs, std::size_t count) {
 void explore(std::vector<Climb>& climbs, const Trainer& trainer, const Estimate& blank,
              const FitOptions& options, const Stopping& stopping, Monitor& monitor) {
   const bool whole_sequences = options.topology == Topology::left_to_right;
-  const std::optional<TrainingData> part = Excerpts(trainer, blank, whole_sequences).spread();
-  if (!part) {
-    Explorer explorer(trainer.data(), trainer, blank, options, stopping, monitor);
+  const Excerpts excerpts(trainer, blank, whole_sequences);
+  // A bad value must be named by its place in the data, and not in the excerpt.
+  if (!excerpts.are_all() || trainer.data().source != nullptr) trainer.log_likelihood(blank);
+  const TrainingData part = excerpts.spread();
+  if (excerpts.are_all()) {
+    Explorer explorer(part, trainer, blank, options, stopping, monitor);
     climbs = explorer.from_starts();
     explorer.improve(climbs);
     return;
   }
-  // A bad value must be named by its place in the data, and not in the excerpt.
-  trainer.log_likelihood(blank);
   std::vector<Climb> found =
-      Explorer(*part, trainer, blank, options, stopping, monitor).from_starts();
+      Explorer(part, trainer, blank, options, stopping, monitor).from_starts();
   const auto note_best = [&] {
     climbs = {Climb(found[0].estimate(), options.accelerate)};
     if (monitor.stopped()) throw core::Interrupted();  // NOLINT(bugprone-std-exception-baseclass)
@@ -68,7 +69,8 @@ Ascent search(const Trainer& trainer, const Estimate& blank, const FitOptions& o
               const Stopping& stopping, Monitor& monitor) {
   std::vector<Climb> climbs{Climb(blank, options.accelerate)};
   try {
-    explore(climbs, trainer, blank, options, stopping, monitor);
+    monitor.search_once(climbs, std::min(stopping.max_iterations, longest_exploration),
+                        [&] { explore(climbs, trainer, blank, options, stopping, monitor); });
   } catch (const core::Interrupted&) {
     return {climbs[0], StopReason::interrupted};
   }

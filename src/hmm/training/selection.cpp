@@ -8,6 +8,7 @@
 #include "core/checks.hpp"
 #include "hmm/checking.hpp"
 #include "hmm/training/coordinates.hpp"
+#include "hmm/training/extent.hpp"
 #include "hmm/training/fitter.hpp"
 
 namespace markova::hmm {
@@ -41,7 +42,7 @@ double score_held_out(const Setup& setup, const TrainingData& training,
                       const TrainingData& held_out, Estimate estimate) {
   const Dynamics& chain = estimate.dynamics->plain();
   const bool keeps_start =
-      training.x.sequences() >= 4 || setup.options().topology == Topology::left_to_right;
+      sequences_of(training) >= 4 || setup.options().topology == Topology::left_to_right;
   if (!keeps_start) {
     Array start = Array::filled({chain.states()}, 0.0);
     std::ranges::copy(stationary_distribution(*estimate.dynamics).values(), start.data());

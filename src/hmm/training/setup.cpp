@@ -5,8 +5,10 @@
 
 #include "core/checks.hpp"
 #include "emission/open_vocabulary.hpp"
+#include "hmm/batches/source.hpp"
 #include "hmm/model.hpp"
 #include "hmm/places.hpp"
+#include "hmm/training/extent.hpp"
 #include "hmm/training/forms.hpp"
 #include "hmm/training/logit_start.hpp"
 #include "hmm/training/option_checks.hpp"
@@ -44,22 +46,41 @@ std::size_t positive(std::span<const double> probabilities) {
 
 }  // namespace
 
-Setup::Setup(const Observations& x, const FitOptions& options)
+std::vector<emission::ColumnScale> floored_scales(std::vector<emission::ColumnScale> scales,
+                                                  const FitOptions& options) {
+  for (emission::ColumnScale& scale : scales)
+    scale.variance_floor = std::max(scale.variance_floor, options.min_variance);
+  return scales;
+}
+
+void adopt_freeze_and_prior(const FitOptions& options, const Dynamics& chain,
+                            const emission::Family& family, Rules& rules) {
+  const std::vector<emission::Group> groups = family.groups();
+  check_groups(options, groups, chain);
+  rules.prior = options.prior;
+  rules.frozen = options.freeze;
+  const bool freezes_all = rules.freezes("emission");
+  for (const emission::Group& group : groups) {
+    if (freezes_all || (group.needs_labels && !options.labels))
+      rules.frozen.emplace_back(group.name);
+  }
+}
+
+Setup::Setup(const Observations& x, const FitOptions& options, const Source* source)
     : options_(options),
-      data_{x, options.weights},
+      given_data_(x),
+      data_{x, options.weights, {}, source},
       segments_(x.input().segment && options.labels && !options.init),
       order_(options.order.value_or(options.init ? options.init->order() : 1)),
       has_form_(asks_for_form(options, x) ||
                 (options.init && options.init->implementation().dynamics->form() != nullptr)) {
   check_options(options, x);
   if (options.labels) read_labels(*options.labels);
-  if (std::ranges::count(options.weights, 0.0) > 0) blank_weightless();
+  blank_weightless(data_, fully_labelled_);
   choose_state_counts();
   check_order(order_, state_counts_.back());
   if (has_form_) check_form(options, order_);
-  rules_.scales = emission::column_scales(data_.x);
-  for (emission::ColumnScale& scale : rules_.scales)
-    scale.variance_floor = std::max(scale.variance_floor, options.min_variance);
+  rules_.scales = floored_scales(scales_of(data_), options);
   rules_.smoothing = options.labels ? options.smoothing.value_or(default_smoothing) : 0;
   rules_.backs_off = options.labels && !options.smoothing;
   rules_.unseen = takes_unseen();
@@ -69,7 +90,12 @@ Setup::Setup(const Observations& x, const FitOptions& options)
     rules_.least_transition = 1e-40;
   const Estimate first = first_estimate(state_counts_[0]);
   first_family_ = first.family;
-  adopt_rules(first);
+  adopt_freeze_and_prior(options, has_form_ ? *at_full_order(first).dynamics : *first.dynamics,
+                         *first.family, rules_);
+}
+
+std::vector<std::string> Setup::label_names() const {
+  return options_.labels && options_.init ? options_.init->states() : label_names_;
 }
 
 void Setup::read_labels(const Observations& labels) {
@@ -125,19 +151,6 @@ std::shared_ptr<const emission::Alphabet> Setup::name_states(const Observations&
   return std::make_shared<emission::Alphabet>(std::move(words));
 }
 
-// A sequence that does not count must not be able to rule a model out. As gaps, it keeps the
-// others' places for messages.
-void Setup::blank_weightless() {
-  const Observations x = data_.x;
-  const auto is_weightless = [&](std::size_t row, std::size_t /*column*/) {
-    return data_.weights[x.sequence_of(row)] == 0;
-  };
-  data_.x = with_gaps(x, is_weightless);
-  for (std::size_t row = 0; !fully_labelled_ && row < data_.known.size(); ++row) {
-    if (is_weightless(row, 0)) data_.known[row] = -1;
-  }
-}
-
 void Setup::choose_state_counts() {
   state_counts_ = options_.states.counts;
   std::ranges::sort(state_counts_);
@@ -171,22 +184,10 @@ bool Setup::takes_unseen() const {
          (segments_ || emission::OpenVocabulary::suits(data_.labelled().x));
 }
 
-void Setup::adopt_rules(const Estimate& first) {
-  const std::vector<emission::Group> groups = first.family->groups();
-  check_groups(options_, groups, has_form_ ? *at_full_order(first).dynamics : *first.dynamics);
-  rules_.prior = options_.prior;
-  rules_.frozen = options_.freeze;
-  const bool freezes_all = rules_.freezes("emission");
-  for (const emission::Group& group : groups) {
-    if (freezes_all || (group.needs_labels && !options_.labels))
-      rules_.frozen.emplace_back(group.name);
-  }
-}
-
 Stopping Setup::stopping() const {
-  const double usual = std::max(1e-6, 1e-10 * static_cast<double>(data_.x.steps()));
+  const double usual = std::max(1e-6, 1e-10 * static_cast<double>(steps_of(data_)));
   // The tolerance keeps pace with the weights, as the likelihood does.
-  const double weight = data_.weights.empty() ? 1 : std::ranges::max(data_.weights);
+  const double weight = heaviest_weight(data_);
   return {options_.max_iterations,
           options_.tolerance.value_or(options_.parameter_tolerance > 0 ? 0 : usual * weight),
           options_.parameter_tolerance};
@@ -203,7 +204,7 @@ Estimate Setup::first_estimate(std::size_t states) const {
   if (!options_.init) return blank_estimate(states);
   const Model& init = options_.init->implementation();
   if (init.covariates)
-    return {centred_on(*init.dynamics, data_.x, options_.freeze), init.emission.implementation()};
+    return {centred_on(*init.dynamics, data_, options_.freeze), init.emission.implementation()};
   return at_full_order(
       {options_.stationary ? made_stationary(init.dynamics->transitions()) : init.dynamics,
        init.emission.implementation()});
@@ -218,8 +219,10 @@ Estimate Setup::blank_estimate(std::size_t states) const {
       core::fail("{} has no finite value", core::column_name(data_.x, column));
   }
   const Observations x = rules_.unseen ? data_.labelled().x : data_.x;
-  return {chain, family.blank({x, states, options_.covariance, rules_, options_.symbols,
-                               options_.components, options_.lags, options_.families})};
+  Estimate blank{chain, family.blank({x, states, options_.covariance, rules_, options_.symbols,
+                                      options_.components, options_.lags, options_.families})};
+  if (data_.source == nullptr || rules_.unseen) return blank;
+  return with_all_pairs(std::move(blank), *data_.source);
 }
 
 std::vector<std::string> Setup::state_names(std::size_t states) const {

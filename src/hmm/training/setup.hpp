@@ -9,18 +9,29 @@
 
 namespace markova::hmm {
 
+/// With the floor that the options ask for.
+std::vector<emission::ColumnScale> floored_scales(std::vector<emission::ColumnScale> scales,
+                                                  const FitOptions& options);
+/// Throws Error if they do not suit this model.
+void adopt_freeze_and_prior(const FitOptions& options, const Dynamics& chain,
+                            const emission::Family& family, Rules& rules);
+
 /// A fit's options, checked and turned into what training takes.
 class Setup {
  public:
-  /// `options` must outlive it.
-  Setup(const Observations& x, const FitOptions& options);
+  /// `options` must outlive it. So must any `source`, whose outline `x` and the labels then are.
+  Setup(const Observations& x, const FitOptions& options, const Source* source = nullptr);
 
   const FitOptions& options() const { return options_; }
   const TrainingData& data() const { return data_; }
+  /// Before the sequences that have no weight were blanked.
+  const Observations& given_data() const { return given_data_; }
   const Rules& rules() const { return rules_; }
   Stopping stopping() const;
   /// The numbers of states to fit, rising.
   const std::vector<std::size_t>& state_counts() const { return state_counts_; }
+  /// The states that labels may name; empty without labels.
+  std::vector<std::string> label_names() const;
   bool fully_labelled() const { return fully_labelled_; }
   std::size_t order() const { return order_; }
 
@@ -42,13 +53,12 @@ class Setup {
  private:
   void read_labels(const Observations& labels);
   std::shared_ptr<const emission::Alphabet> name_states(const Observations& labels) const;
-  void blank_weightless();
   void choose_state_counts();
   bool takes_unseen() const;
-  void adopt_rules(const Estimate& first);
   Estimate blank_estimate(std::size_t states) const;
 
   const FitOptions& options_;
+  Observations given_data_;
   TrainingData data_;
   Rules rules_;
   std::vector<std::string> label_names_;

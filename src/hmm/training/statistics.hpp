@@ -9,6 +9,8 @@ namespace markova::hmm {
 
 /// All that an update needs to know of the data. Those of two sets of sequences merge by addition.
 struct Statistics {
+  /// Of no data.
+  Statistics() = default;
   /// Zeros.
   Statistics(const Dynamics& dynamics, std::size_t emission_size);
 

@@ -53,7 +53,7 @@ HMM Stepwise::model() const {
 }
 
 std::vector<std::string> Stepwise::notes() const {
-  return hmm::notes_on(state_->estimate, state_->init.states(), state_->setup.data().x);
+  return hmm::notes_on(state_->estimate, state_->init.states(), state_->setup.data());
 }
 
 }  // namespace markova

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/fail.hpp"
-#include "hmm/inference.hpp"
+#include "hmm/batches/source.hpp"
+#include "hmm/training/extent.hpp"
 
 namespace markova::hmm {
 namespace {
@@ -13,42 +13,22 @@ namespace {
 // of order 1. The form is Witten and Bell's.
 constexpr double backoff_per_move = 4;
 
-void check_structure(const Dynamics& dynamics, const TrainingData& data) {
-  for (const auto [begin, end] : data.stretches(data.x.steps())) {
-    for (std::size_t row = begin, state = 0; row < end && data.known[row] >= 0; ++row) {
-      const auto named = static_cast<std::size_t>(data.known[row]);
-      const std::size_t next = row == begin ? named : dynamics.after(state, named);
-      if ((row == begin ? dynamics.start()(next) : dynamics.transitions()(state, next)) == 0)
-        core::fail("{}: the model's structure does not allow this state here", data.x.locate(row));
-      state = next;
-    }
-  }
-}
-
 }  // namespace
 
 Estimate count_labels(const Trainer& trainer, Estimate blank, bool generalises) {
   const TrainingData& data = trainer.data();
-  if (blank.dynamics->order() > 1 ||
-      blank.dynamics->nonzeros() < blank.dynamics->states() * blank.dynamics->states())
-    check_structure(*blank.dynamics, data);
   // Where the start is stationary, the chain has a form, or gaps are filled from the model, one
   // update is not the last.
   const bool complete = std::ranges::find(data.known, -1) == data.known.end();
-  bool repeats = complete && (trainer.rules().stationary || blank.dynamics->form() != nullptr);
-  const auto gather = [&](const Problem& problem) {
-    Statistics statistics = counted_statistics(problem, data.known, data.weights);
-    repeats |= complete && problem.density.imputes();
-    if (repeats) statistics.log_likelihood = data.total(joint_scores(problem, data.known));
-    return statistics;
-  };
-  Evaluated fit = trainer.update(std::move(blank), gather, generalises);
+  Evaluated fit = trainer.update(std::move(blank), Weighing::labels, generalises);
+  const bool repeats = complete && (trainer.rules().stationary || fit.imputed ||
+                                    fit.estimate.dynamics->form() != nullptr);
   const auto generalised = fit.next.family;
-  const double tolerance = 1e-13 * static_cast<double>(data.x.steps());
+  const double tolerance = 1e-13 * static_cast<double>(steps_of(data));
   for (int round = 0; repeats && round < 1000; ++round) {
     const double before = fit.objective;
-    fit = trainer.update(std::move(fit.next), gather);
-    if (fit.objective - before < tolerance) break;
+    fit = trainer.update(std::move(fit.next), Weighing::scored_labels);
+    if (round > 0 && fit.objective - before < tolerance) break;
   }
   // Further rounds were for the chain alone, and would undo the smoothing.
   if (generalised->symbols() != nullptr) fit.next.family = generalised;
@@ -56,11 +36,9 @@ Estimate count_labels(const Trainer& trainer, Estimate blank, bool generalises) 
 }
 
 std::shared_ptr<const Dynamics> count_second_order(const Trainer& trainer,
-                                                   const Dynamics& counted) {
-  const TrainingData& data = trainer.data();
-  const auto chain = second_order(counted);
-  Statistics counts(*chain, 0);
-  count_moves(*chain, data.x.boundaries(), data.known, data.weights, counts);
+                                                   const Estimate& counted) {
+  const auto chain = second_order(*counted.dynamics);
+  Statistics counts = ask(trainer, LabelledMoves{{chain, counted.family}}).statistics();
   const Table& moves = chain->transitions();
   Rules rules = trainer.rules();
   rules.frozen.emplace_back("start");

@@ -4,9 +4,8 @@
 #include <numeric>
 #include <utility>
 
-#include "core/probability.hpp"
-#include "hmm/engine/engine.hpp"
-#include "hmm/inference.hpp"
+#include "hmm/batches/source.hpp"
+#include "hmm/training/extent.hpp"
 
 namespace markova::hmm {
 namespace {
@@ -36,71 +35,87 @@ bool Estimate::is_thin(std::size_t state) const {
          occupancy[state] * family->least_share(state) < family->least_occupancy();
 }
 
-Problem Trainer::problem(const Estimate& estimate, const emission::Density& density) const {
+Problem problem_of(const Estimate& estimate, const emission::Density& density,
+                   const TrainingData& data, std::size_t threads, const core::Watch& watch) {
   return {.dynamics = *estimate.dynamics,
           .density = density,
-          .x = x(),
-          .threads = threads_,
-          .known = data_.known,
-          .watch = watch_};
+          .x = data.x,
+          .threads = threads,
+          .known = data.known,
+          .watch = watch};
+}
+
+Estimate updated(const Dynamics& dynamics, const emission::Density& density, Statistics statistics,
+                 const Rules& rules, bool generalises) {
+  const auto resized = with_states(dynamics, statistics.start.size());
+  const Dynamics& chain = resized ? *resized : dynamics;
+  std::vector<double> occupancy = occupancy_of(chain, statistics);
+  emission::Update emissions = generalises
+                                   ? density.generalise(std::move(statistics.emission), rules)
+                                   : density.update(std::move(statistics.emission), rules);
+  ChainCounts counts{std::move(statistics.start), std::move(statistics.transitions),
+                     std::move(statistics.end), std::move(statistics.form)};
+  return {update_chain(chain, std::move(counts), rules), std::move(emissions.family),
+          std::move(emissions.floored), std::move(occupancy)};
+}
+
+Evaluated Trainer::evaluated(Estimate estimate, const emission::Density& density,
+                             Statistics statistics, bool generalises) const {
+  const double log_likelihood = statistics.log_likelihood;
+  Estimate next = updated(*estimate.dynamics, density, std::move(statistics), rules_, generalises);
+  // Small weights do not make a state rest on fewer steps.
+  const double unit = std::min(1.0, heaviest_weight(data_));
+  for (double& steps : next.occupancy) steps /= unit;
+  const double reached = log_likelihood + log_prior(estimate);
+  return {std::move(estimate), reached, std::move(next), density.imputes()};
 }
 
 Evaluated Trainer::update(Estimate estimate, const Gather& gather, bool generalises) const {
   const auto density = bind_emission(*estimate.dynamics, *estimate.family, x());
-  const Problem bound = problem(estimate, *density);
-  Statistics statistics = gather_with_enough_ages(bound, gather);
-  // Each round gains about sixteen digits, so this covers the range of a double.
-  for (int round = 0; round < 20 && density->recentre(statistics.emission, rules_); ++round)
-    statistics = gather_with_enough_ages(bound, gather);
-  const auto resized = with_states(bound.dynamics, statistics.start.size());
-  const Dynamics& chain = resized ? *resized : bound.dynamics;
+  const Problem bound = problem_of(estimate, *density, data_, threads_, watch_);
+  Statistics statistics =
+      centred(*density, rules_, [&] { return gather_with_enough_ages(bound, gather); });
+  return evaluated(std::move(estimate), *density, std::move(statistics), generalises);
+}
 
-  std::vector<double> occupancy = occupancy_of(chain, statistics);
-  // Small weights do not make a state rest on fewer steps.
-  const double unit = data_.weights.empty() ? 1 : std::min(1.0, std::ranges::max(data_.weights));
-  for (double& steps : occupancy) steps /= unit;
-  emission::Update emissions = generalises
-                                   ? density->generalise(std::move(statistics.emission), rules_)
-                                   : density->update(std::move(statistics.emission), rules_);
-  ChainCounts counts{std::move(statistics.start), std::move(statistics.transitions),
-                     std::move(statistics.end), std::move(statistics.form)};
-  Estimate next{update_chain(chain, std::move(counts), rules_), std::move(emissions.family),
-                std::move(emissions.floored), std::move(occupancy)};
-  const double reached = statistics.log_likelihood + log_prior(estimate);
-  return {std::move(estimate), reached, std::move(next)};
+Evaluated Trainer::update(Estimate estimate, Weighing weighing, bool generalises) const {
+  if (data_.source == nullptr) {
+    const auto gather = [&](const Problem& bound) { return statistics_of(weighing, bound, data_); };
+    return update(std::move(estimate), gather, generalises);
+  }
+  // The outline gives a family of numbers the centres that all the data would. A bad symbol is for
+  // its batch to name.
+  const emission::Family& family = *estimate.family;
+  const Observations bound = family.symbols() != nullptr ? no_rows_for(family) : x();
+  const auto density = emission::bind(family, bound);
+  bool imputed = false;
+  Statistics statistics = centred(*density, rules_, [&] {
+    Sums sums = ask(*this, Gathering{estimate, weighing, centres_of(*density)});
+    imputed = sums.imputed();
+    return std::move(sums).for_update(*density);
+  });
+  Evaluated result = evaluated(std::move(estimate), *density, std::move(statistics), generalises);
+  result.imputed = imputed;
+  return result;
 }
 
 Evaluated Trainer::step(Estimate estimate) const {
-  return update(std::move(estimate), [this](const Problem& bound) {
-    if (rules_.method == FitMethod::baum_welch) return expected_statistics(bound, data_.weights);
-    Decoding best = viterbi(bound);
-    Statistics statistics = counted_statistics(bound, best.states, data_.weights);
-    statistics.log_likelihood = data_.total(std::move(best.per_sequence));
-    return statistics;
-  });
+  return update(std::move(estimate),
+                rules_.method == FitMethod::viterbi ? Weighing::best_path : Weighing::smoothed);
 }
 
 double Trainer::objective(const Estimate& estimate) const {
-  return log_prior(estimate) + with_problem(estimate, [this](const Problem& bound) {
-           const double sum =
-               data_.total(rules_.method == FitMethod::viterbi ? viterbi(bound).per_sequence
-                                                               : score_sequences(bound));
-           return sum == core::impossible ? require_possible(bound) : sum;
-         });
+  const Scoring scoring =
+      rules_.method == FitMethod::viterbi ? Scoring::best_path : Scoring::all_paths;
+  return log_prior(estimate) + ask(*this, Scores{estimate, scoring});
 }
 
 double Trainer::labelled_objective(const Estimate& estimate) const {
-  const double sum = with_problem(estimate, [this](const Problem& bound) {
-    return data_.total(joint_scores(bound, data_.known));
-  });
-  // The long way names the step that is impossible.
-  return sum == core::impossible ? objective(estimate) : sum + log_prior(estimate);
+  return log_prior(estimate) + ask(*this, Scores{estimate, Scoring::labels});
 }
 
 double Trainer::log_likelihood(const Estimate& estimate) const {
-  return with_problem(
-      estimate, [this](const Problem& bound) { return data_.total(score_sequences(bound)); },
-      false);
+  return ask(*this, Scores{estimate, Scoring::likelihood});
 }
 
 bool Trainer::objective_is_likelihood() const {

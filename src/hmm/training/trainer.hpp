@@ -9,7 +9,7 @@
 #include "hmm/second_order.hpp"
 #include "hmm/training/chain_update.hpp"
 #include "hmm/training/data.hpp"
-#include "hmm/training/statistics.hpp"
+#include "hmm/training/measures.hpp"
 
 namespace markova::hmm {
 
@@ -32,9 +32,21 @@ struct Evaluated {
   Estimate estimate;
   double objective = 0;
   Estimate next = {};
+  /// As Density::imputes(), in that step.
+  bool imputed = false;
 };
 
+/// With the labels of `data`, which is in memory.
+Problem problem_of(const Estimate& estimate, const emission::Density& density,
+                   const TrainingData& data, std::size_t threads, const core::Watch& watch);
+
+/// The M-step. If it `generalises`, the statistics were counted from labels, and the family need
+/// not keep its form.
+Estimate updated(const Dynamics& dynamics, const emission::Density& density, Statistics statistics,
+                 const Rules& rules, bool generalises = false);
+
 /// Training is model, statistics, update; its kinds differ only in where the weights come from.
+/// If the data is in batches, x() is only their outline.
 class Trainer {
  public:
   using Gather = std::function<Statistics(const Problem&)>;
@@ -49,20 +61,20 @@ class Trainer {
   std::size_t threads() const { return threads_; }
   const core::Watch& watch() const { return watch_; }
 
-  /// Calls `use` with the estimate's inference problem, with any labels unless told otherwise.
+  /// Calls `use` with the estimate's inference problem, labels included. Not for batches.
   template <class Use>
-  auto with_problem(const Estimate& estimate, Use use, bool labelled = true) const {
+  auto with_problem(const Estimate& estimate, Use use) const {
     const auto density = bind_emission(*estimate.dynamics, *estimate.family, x());
-    Problem given = problem(estimate, *density);
-    if (!labelled) given.known = {};
-    const auto resized = with_enough_ages(
-        given, rules_.method == FitMethod::viterbi && labelled ? Pass::viterbi : Pass::smooth);
+    const Problem given = problem_of(estimate, *density, data_, threads_, watch_);
+    const auto resized =
+        with_enough_ages(given, rules_.method == FitMethod::viterbi ? Pass::viterbi : Pass::smooth);
     return use(resized ? with_chain(given, *resized) : given);
   }
 
-  /// One update from the statistics that `gather` finds. If it `generalises`, they were counted
-  /// from labels, and the family need not keep its form.
+  /// One update from the statistics that `gather` finds. Not for batches.
   Evaluated update(Estimate estimate, const Gather& gather, bool generalises = false) const;
+  /// One update from statistics_of() all the data.
+  Evaluated update(Estimate estimate, Weighing weighing, bool generalises = false) const;
   /// One step of Baum-Welch, or of Viterbi training.
   Evaluated step(Estimate estimate) const;
   /// What step() reports, without the step.
@@ -74,7 +86,8 @@ class Trainer {
   bool objective_is_likelihood() const;
 
  private:
-  Problem problem(const Estimate& estimate, const emission::Density& density) const;
+  Evaluated evaluated(Estimate estimate, const emission::Density& density, Statistics statistics,
+                      bool generalises) const;
   double log_prior(const Estimate& estimate) const;
 
   const TrainingData& data_;

@@ -1,0 +1,63 @@
+#include "io/spool.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/fail.hpp"
+#include "io/errors.hpp"
+
+namespace markova::io {
+namespace {
+
+[[noreturn]] void refuse_spool(std::string_view cause) {
+  core::fail(
+      "the batches cannot be kept in a temporary file: {}; set TMPDIR to a folder with room for "
+      "them",
+      cause);
+}
+
+int open_nameless() {
+  std::error_code error;
+  std::string name = std::filesystem::temp_directory_path(error) / "markova-XXXXXX";
+  if (error) refuse_spool(error.message());
+  const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor < 0) refuse_spool(errno_text());
+  ::unlink(name.c_str());
+  return descriptor;
+}
+
+// One call may move fewer bytes than it was asked to.
+template <class Move, class Byte>
+void move_all(Move move, int descriptor, Byte* bytes, Spool::Place place) {
+  for (std::size_t done = 0; done < place.size;) {
+    const ssize_t count =
+        move(descriptor, bytes + done, place.size - done, static_cast<off_t>(place.start + done));
+    if (count <= 0) refuse_spool(errno_text());
+    done += static_cast<std::size_t>(count);
+  }
+}
+
+}  // namespace
+
+Spool::~Spool() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+Spool::Place Spool::put(std::string_view bytes) {
+  if (descriptor_ < 0) descriptor_ = open_nameless();
+  const Place place{size_, bytes.size()};
+  move_all(::pwrite, descriptor_, bytes.data(), place);
+  size_ += bytes.size();
+  return place;
+}
+
+std::string Spool::get(Place place) const {
+  std::string bytes(place.size, '\0');
+  move_all(::pread, descriptor_, bytes.data(), place);
+  return bytes;
+}
+
+}  // namespace markova::io
