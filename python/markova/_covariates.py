@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from markova import _core, _data, _pandas
 from markova._core import Error, Observations
 from markova._dataset import Dataset
+from markova._labels import Axis, align, labels_of, names_of
 from markova._layout import Batch, Layout, Listed, form_of, rows_of
 from markova._parameters import as_array, as_names, describe
 from markova._series import Roles
@@ -26,9 +27,12 @@ class Covariates:
         coefficients: N x N x K, or N x N for one covariate. A fit makes those of staying 0.
         centre: The K values at which the model's `transitions` hold; 0 if None.
         names: The columns of a DataFrame or a CSV file that hold the covariates.
+
+    A DataFrame of coefficients is matched to the states by its labels, and a Series for `centre` to
+    `names`, which it gives if they are None.
     """
 
-    __slots__ = ("_centre", "_coefficients", "_names")
+    __slots__ = ("_centre", "_coefficients", "_given", "_names")
 
     def __init__(
         self,
@@ -37,8 +41,12 @@ class Covariates:
         names: str | Iterable[str] | None = None,
     ) -> None:
         self._coefficients = as_array("coefficients", coefficients)
-        self._centre = as_array("centre", () if centre is None else centre)
+        self._given = coefficients
         self._names = [names] if isinstance(names, str) else as_names("names", names)
+        if labels := labels_of(centre):
+            self._names = self._names or names_of(labels)
+            centre = align("centre", centre, [Axis("", self._names)])
+        self._centre = as_array("centre", () if centre is None else centre)
 
     @property
     def coefficients(self) -> Floats:
@@ -59,7 +67,9 @@ class Covariates:
         return f"Covariates({', '.join(fields)})"
 
 
-def raw_covariates(covariates: Covariates | None) -> tuple[Floats, Floats, list[str]] | None:
+def raw_covariates(
+    covariates: Covariates | None, states: list[str], count: int
+) -> tuple[Floats, Floats, list[str]] | None:
     if covariates is None:
         return None
     if not isinstance(covariates, Covariates):
@@ -67,7 +77,9 @@ def raw_covariates(covariates: Covariates | None) -> tuple[Floats, Floats, list[
             "covariates must be Covariates(coefficients, centre, names), not "
             f"{type(covariates).__name__}; their values go to each method"
         )
-    return covariates.coefficients, covariates.centre, covariates.names
+    axis = Axis("", states or names_of(range(count)))
+    coefficients = as_array("coefficients", align("coefficients", covariates._given, [axis, axis]))
+    return coefficients, covariates.centre, covariates.names
 
 
 def read_with_covariates(
@@ -76,6 +88,8 @@ def read_with_covariates(
     """As `_data.read`. `covariates` are names of columns of `x`, or values beside it."""
     if covariates is None:
         return _data.read(x, lengths, columns, roles)
+    if isinstance(covariates, list | tuple) and not covariates:
+        return _data.read(x, lengths, columns, replace(roles, covariates=()))
     if names := _as_column_names(covariates):
         if isinstance(x, Dataset):
             raise Error("give the names of covariates to read_data")
@@ -107,6 +121,8 @@ def read_ahead(
     """
     if values is None:
         return None, False
+    if isinstance(values, float | int):
+        return _data.read_numbers([values]), False
     if _pandas.is_series_or_frame(values) and values.ndim == 2 and roles.covariates:
         keys = Roles(roles.time, roles.group)
         rows, layout = _data.read(values, None, roles.covariates, keys)

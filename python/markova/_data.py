@@ -80,6 +80,8 @@ def _without_labels(values: Data) -> Data:
     dtypes = _pandas.dtypes_of(values)
     if any(dtype.kind in "mM" for dtype in dtypes):
         raise Error("times must be made numbers first, such as the days since some date")
+    if any(str(dtype) == "category" for dtype in dtypes):
+        raise Error("a category must be written as columns of 0 and 1, as by pd.get_dummies")
     is_mixed = len(set(dtypes)) > 1 and all(dtype.kind in "biuf" for dtype in dtypes)
     return _pandas.to_array(values.astype(np.float64) if is_mixed else values)
 

@@ -102,7 +102,7 @@ class HMM:
             ),
             order,
             raw_durations(durations, names, emission.states),
-            raw_covariates(covariates),
+            raw_covariates(covariates, names, emission.states),
         )
         self._hold(core)
 

@@ -218,12 +218,28 @@ def test_constant_and_collinear_covariates_are_set_aside():
 
 
 def test_an_outlying_covariate_does_not_stall_the_fit():
-    x, z, _ = simulated(2000)
+    x, z, states = simulated(2000)
     usual = mk.fit(x, states=3, covariates=z)
-    z[np.argmax(z[:, 0])] *= 1000
+    # The move that this step makes is the one that a large first covariate favours.
+    row = np.flatnonzero((states[:-1] == 0) & (states[1:] == 1))[0]
+    z[row, 0] = 99_999
     fit = mk.fit(x, states=3, covariates=z)
-    assert fit.converged
+    assert fit.iterations < 200
     assert fit.log_likelihood >= usual.model.score(x, covariates=z)
+    assert [note.split(",")[0] for note in fit.notes] == ["covariate 0 reaches 99999"]
+
+
+def test_classes_may_differ_only_in_their_coefficients():
+    z = np.random.default_rng(0).normal(size=(40, 100, 2))
+    drawn = np.array(TRUTH.sample(covariates=z).observations)
+    classes = np.arange(40) % 2
+    z[classes == 1] *= -1
+    frames = [
+        pd.DataFrame({"x": x, "a": a, "b": b})
+        for x, (a, b) in zip(drawn, z.swapaxes(1, 2), strict=True)
+    ]
+    fit = mk.fit_classifier(frames[:30], classes[:30], states=3, covariates=["a", "b"])
+    assert_array_equal(fit.model.predict(frames[30:]), classes[30:])
 
 
 def test_the_controls_of_a_fit_apply():

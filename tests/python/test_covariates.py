@@ -260,6 +260,26 @@ def test_covariates_stay_with_their_rows(tmp_path):
     assert stream.log_likelihood == pytest.approx(model.score(one), rel=1e-12)
 
 
+def test_labelled_effects_are_matched_by_their_labels(counts):
+    slopes = pd.DataFrame([[0, 1], [5, 0]], index=["high", "low"], columns=["high", "low"])
+    parts = counts.start, counts.transitions, counts.emission, counts.states
+    effects = mk.HMM(*parts, covariates=mk.Covariates(slopes)).covariates
+    assert_array_equal(effects.coefficients[..., 0], [[0, 5], [1, 0]])
+    centre = pd.Series({"b": 2, "a": 1})
+    assert_array_equal(mk.Covariates(np.zeros((2, 2, 2)), centre, ["a", "b"]).centre, [1, 2])
+
+
+def test_a_pictured_forecast_follows_the_covariates(driven):
+    from matplotlib.figure import Figure
+
+    from markova import plot
+
+    model, frame, x, z = driven
+    ax = plot.forecast(model, x, 4, covariates=z, ahead=z[:3], ax=Figure().subplots())
+    median = model.forecast(frame, 4, ahead=z[:3]).median
+    assert any(np.array_equal(line.get_ydata()[1:-1], median) for line in ax.lines)
+
+
 def test_words_may_have_covariates(boxes):
     effects = mk.Covariates(np.arange(9.0).reshape(3, 3) % 4)
     model = mk.HMM(boxes.start, boxes.transitions, boxes.emission, covariates=effects)
@@ -294,6 +314,8 @@ def test_nothing_falls_back_on_the_centre(driven):
         (lambda: model.score(frame[["x", "rain"]]), "no column 'wind'"),
         (lambda: model.score(x, covariates="rain"), "need a DataFrame"),
         (lambda: model.score(frame.assign(rain="wet")), "covariates"),
+        (lambda: model.score(frame.assign(rain=pd.Categorical([1, 2] * 20))), "0 and 1"),
+        (lambda: model.score(frame, covariates=[]), "none was given"),
         (lambda: model.at([0, 0]).score(x, covariates=z), "the model has none"),
         (lambda: model.sample(10), "none was given"),
         (lambda: model.sample(10, covariates=z), "40 rows, but there are 10 steps"),
