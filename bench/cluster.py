@@ -12,7 +12,7 @@ from bench.report import figure, table
 from bench.workload import Recipe, gaussian, symbols
 
 _PARTITIONS, _LENGTH, _ITERATIONS = 4, 1000, 5
-_TIMED = Recipe("32 states, 8 columns", 32, gaussian(8), 6000, _LENGTH)
+_TIMED = Recipe("32 states, 8 columns", 32, gaussian(8), 12_000, _LENGTH)
 _WEIGHED = (
     Recipe("4 states, 1 column", 4, gaussian(), 1, _LENGTH),
     _TIMED,
