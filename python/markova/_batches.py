@@ -50,7 +50,8 @@ class Batches:
             )
         self._source = source
 
-    def __iter__(self) -> Iterator[Data]:
+    # It is not iterable, or the methods of a model would take each batch for one sequence.
+    def _items(self) -> Iterator[Data]:
         source = self._source
         items = source if isinstance(source, Iterable) else source()
         if not isinstance(items, Iterable) or _pandas.is_series_or_frame(items):
@@ -142,7 +143,7 @@ class Passes:
     def _read(self) -> Iterator[_core.Batch]:
         index, rows_before = 0, None
         # Without enumerate, which would hold each batch while the next is made.
-        for item in self._batches:
+        for item in self._batches._items():
             batch, holds_categories = self._reader.read(item, index)
             rows = _row_numbers(item) if not batch.has_groups else None
             if rows and rows_before and rows.start == rows_before.stop:

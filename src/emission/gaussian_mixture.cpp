@@ -11,6 +11,7 @@
 #include "core/shape.hpp"
 #include "emission/counts.hpp"
 #include "emission/gaussian.hpp"
+#include "emission/gaussian_mixture.hpp"
 #include "emission/parameter_reader.hpp"
 #include "emission/special.hpp"
 #include "kernels/elementary.hpp"
@@ -114,6 +115,9 @@ class MixtureFamily final : public Family {
            components_->type() == Covariance::tied_by_state;
   }
   Origin origin() const { return origin_; }
+  std::shared_ptr<const Family> grown() const {
+    return std::make_shared<MixtureFamily>(weights_, components_, Origin::grown);
+  }
 
   /// With the priors that are given by state and component laid out as components() has them.
   UpdateRules for_components(UpdateRules rules) const {
@@ -398,6 +402,15 @@ std::shared_ptr<const Family> blank(const Request& request) {
 }
 
 }  // namespace
+
+bool is_grown_mixture(const Family& family) {
+  const auto* mixture = dynamic_cast<const MixtureFamily*>(&family);
+  return mixture != nullptr && mixture->origin() == Origin::grown;
+}
+
+std::shared_ptr<const Family> as_grown(const Family& mixture) {
+  return dynamic_cast<const MixtureFamily&>(mixture).grown();
+}
 
 extern constexpr Registration gaussian_mixture{"gaussian_mixture", false, make, blank};
 

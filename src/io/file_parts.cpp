@@ -63,7 +63,10 @@ void read_passages(const std::filesystem::path& path, TextInput input, DataForma
   for (bool is_first = true;; is_first = false) {
     std::optional<Passage> next = reader.read();
     // Only the last can be short, and it need not hold a step.
-    if (next && next->text.size() < bytes) passage.text += std::exchange(next, {})->text;
+    if (next && next->text.size() < bytes) {
+      passage.text += next->text;
+      next.reset();
+    }
     if (is_first && !next) return take(parse(passage), nullptr);
     take(parse(passage), [parse, spool, place = spool->put(passage.text), line = passage.line] {
       return parse({spool->get(place), line});

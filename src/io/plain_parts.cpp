@@ -140,6 +140,7 @@ class RowSorter {
     std::vector<std::size_t> numbers;
     numbers.reserve(read.data.observations.steps());
     std::vector<std::size_t> of_group;
+    of_group.reserve(read.data.groups.size());
     for (const std::string& group : read.data.groups) {
       of_group.push_back(static_cast<std::size_t>(group_codes_.code(group, [&](std::string_view) {
         groups_.push_back(group);

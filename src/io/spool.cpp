@@ -30,11 +30,11 @@ int open_nameless() {
 }
 
 // One call may move fewer bytes than it was asked to.
-template <class Move, class Byte>
-void move_all(Move move, int descriptor, Byte* bytes, Spool::Place place) {
+template <class Move, class Bytes>
+void move_all(Move move, int descriptor, Bytes& bytes, Spool::Place place) {
   for (std::size_t done = 0; done < place.size;) {
     const ssize_t count =
-        move(descriptor, bytes + done, place.size - done, static_cast<off_t>(place.start + done));
+        move(descriptor, &bytes[done], place.size - done, static_cast<off_t>(place.start + done));
     if (count <= 0) refuse_spool(errno_text());
     done += static_cast<std::size_t>(count);
   }
@@ -49,14 +49,14 @@ Spool::~Spool() {
 Spool::Place Spool::put(std::string_view bytes) {
   if (descriptor_ < 0) descriptor_ = open_nameless();
   const Place place{size_, bytes.size()};
-  move_all(::pwrite, descriptor_, bytes.data(), place);
+  move_all(::pwrite, descriptor_, bytes, place);
   size_ += bytes.size();
   return place;
 }
 
 std::string Spool::get(Place place) const {
   std::string bytes(place.size, '\0');
-  move_all(::pread, descriptor_, bytes.data(), place);
+  move_all(::pread, descriptor_, bytes, place);
   return bytes;
 }
 

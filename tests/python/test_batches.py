@@ -224,6 +224,27 @@ def test_one_batch_is_held_at_a_time():
     assert_same_fit(mk.fit(mk.Batches(source), init=START), mk.fit(X, init=START))
 
 
+def test_a_partition_answers_the_same_after_it_has_moved():
+    """Dask pickles one to spill it, or to hand it to another worker."""
+    x = np.asfortranarray(X[0], np.float32)[::-1]
+    batch = mk._core.Batch(mk._core.view_array(x), {"weights": np.array([2.0])}, ["a"])
+    here = mk._core.Partition(batch, 0)
+    moved = pickle.loads(pickle.dumps(here))
+
+    def ask(question):
+        answer = moved.answer(question, 1)
+        assert answer == here.answer(question, 1)
+        return answer
+
+    found = mk._core.fit_partitions(ask, {"init": START._core}, None, None, False)[0]
+    assert_allclose(found["log_likelihood"], mk.fit(x, init=START, weights=[2]).log_likelihood)
+
+
+def test_only_fit_takes_batches():
+    with pytest.raises(mk.Error, match="not Batches"):
+        TRUTH.score(mk.Batches([panel(X)]))
+
+
 def test_a_source_that_cannot_be_read_again_is_refused():
     once = iter(cut(X))
     with pytest.raises(mk.Error, match="can be read only once"):

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include <type_traits>
 #include "hmm/model.hpp"
 #include "hmm/training/option_checks.hpp"
 #include "markova/error.hpp"
@@ -11,15 +12,14 @@
 namespace markova::hmm {
 namespace {
 
-void append(std::monostate& /*nothing*/, std::monostate /*more*/) {}
-
-void append(std::vector<double>& list, const std::vector<double>& later) {
-  list.insert(list.end(), later.begin(), later.end());
-}
-
-template <class Sum>
-void append(Sum& sum, Sum later) {
-  sum += std::move(later);
+template <class Kind>
+void append(Kind& sum, Answer& later) {
+  Kind& more = std::get<Kind>(later);
+  if constexpr (std::is_same_v<Kind, std::vector<double>>) {
+    sum.insert(sum.end(), more.begin(), more.end());
+  } else if constexpr (!std::is_same_v<Kind, std::monostate>) {
+    sum += std::move(more);
+  }
 }
 
 TrainingData for_training(const markova::Batch& batch, const Labelling& labelling,
@@ -64,8 +64,7 @@ void Reply::operator+=(Reply later) {
     return;
   }
   try {
-    std::visit([&]<class Kind>(Kind& sum) { append(sum, std::get<Kind>(std::move(later.answer))); },
-               answer);
+    std::visit([&](auto& sum) { append(sum, later.answer); }, answer);
   } catch (const Error& error) {
     failure = error.what();
   }

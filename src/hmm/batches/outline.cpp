@@ -62,8 +62,10 @@ class Sightings {
  public:
   bool is_fresh(double value) {
     std::uint8_t& count =
-        value >= 0 && value < 1 << 20 ? at(static_cast<std::size_t>(value)) : large_[value];
-    return count < 2 && ++count > 0;
+        value >= 0 && value < 0x1p20 ? at(static_cast<std::size_t>(value)) : large_[value];
+    if (count == 2) return false;
+    ++count;
+    return true;
   }
 
  private:

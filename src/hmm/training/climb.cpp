@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "emission/gaussian_mixture.hpp"
 #include "hmm/batches/source.hpp"
 #include "hmm/training/coordinates.hpp"
 
@@ -127,6 +128,12 @@ void Climb::extrapolate(const Trainer& trainer) {
 void Climb::fields(core::Archive& archive) {
   archive(here_.estimate, here_.objective, here_.next, before_, history_, accelerate_, trivial_,
           just_extrapolated_, longest_leap_, gain_, change_);
+  // Steps and leaps go on from these two.
+  for (Estimate* estimate : {&here_.estimate, &here_.next}) {
+    bool is_grown = estimate->family && emission::is_grown_mixture(*estimate->family);
+    archive(is_grown);
+    if (is_grown && archive.reads()) estimate->family = emission::as_grown(*estimate->family);
+  }
 }
 
 void Climb::move_to(Evaluated next) {
