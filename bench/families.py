@@ -28,6 +28,18 @@ def _mixture(components: int, columns: int) -> mk.Emission:
     return mk.GaussianMixture(weights, _RANDOM.normal(0, 2, shape), _RANDOM.uniform(0.5, 2, shape))
 
 
+class _Exponential(
+    mk.CustomFamily,
+    family="bench_exponential",
+    parameters={"means": "positive"},
+    support="positive",
+):
+    log_density = staticmethod(lambda x, mean: -x / mean - np.log(mean))
+    statistics = staticmethod(lambda x, mean: x)
+    update = staticmethod(lambda means, mean: means[0])
+    sample = staticmethod(lambda random, rows, mean: random.exponential(mean, rows))
+
+
 _COUNTS, _GAMMA = mk.NegativeBinomial(4 * _RISING, 3 * _ONES), mk.Gamma(_RISING, _ONES)
 _LOG_NORMAL, _ANGLES = mk.LogNormal(_RISING, _ONES), mk.VonMises(_RISING - 2.5, _RISING)
 CASES: dict[str, mk.Emission] = {
@@ -48,7 +60,11 @@ CASES: dict[str, mk.Emission] = {
     "zero-log-normal": mk.ZeroInflated(_LOG_NORMAL, _ONES / 5),
     "gamma-and-von-mises": mk.Mixed({"step": _GAMMA, "angle": _ANGLES}),
     "autoregressive-2": mk.Autoregressive(_RISING, np.full((_STATES, 2), 0.2), _ONES),
+    "autoregressive-2x3": mk.Autoregressive(
+        np.outer(_RISING, np.ones(3)), np.full((_STATES, 2, 3, 3), 0.1), [np.eye(3)] * _STATES
+    ),
     "regression-2": mk.Regression(_RISING, np.full((_STATES, 2), 0.2), _ONES),
+    "exponential-in-python": _Exponential(_RISING),
 }
 
 
@@ -86,11 +102,9 @@ def _peer_runs(peer: Any, x: Any) -> dict[str, Callable[[], Any]]:
 
 def _row(name: str, operations: list[str], has_peer: bool, steps: int, seconds: float) -> list[str]:
     model = mk.HMM(_ONES / _STATES, 0.8 * np.eye(_STATES) + 0.2 / _STATES, CASES[name])
-    x: Any
-    if model.emission.family == "regression":
-        x = np.random.default_rng(0).normal(2, 1.5, (steps, 3))
-    else:
-        x = model.sample(steps).observations
+    regresses = model.emission.family == "regression"
+    regressors = np.random.default_rng(0).normal(2, 1.5, (steps, 2)) if regresses else None
+    x: Any = model.sample(steps, regressors=regressors).observations
     head = x[:_PEER_STEPS].reshape(-1, model.emission.dimensions)
     peers = [_peer(model, mode) for mode in ("scaling", "log")] if has_peer else []
     peers = [peer for peer in peers if peer is not None]

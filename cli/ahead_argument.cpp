@@ -30,10 +30,28 @@ Observations in_order_of_groups(const Dataset& ahead, const Dataset& data) {
   return take_rows(ahead.observations, order);
 }
 
+bool regresses(const ReadOptions& like) {
+  return like.model && like.model->emission().family() == "regression";
+}
+
+/// The table is written as the data is, but need not have the data's other columns.
+Observations read_ahead(decltype(read_covariates) read, const std::string& path,
+                        const ReadOptions& like, const Dataset& data) {
+  const Dataset ahead = read(path, {.model = like.model,
+                                    .covariates = like.covariates,
+                                    .keep_order = like.keep_order,
+                                    .decimal = like.decimal,
+                                    .missing = like.missing,
+                                    .encoding = like.encoding});
+  tell_notes(ahead.notes);
+  return in_order_of_groups(ahead, data);
+}
+
 }  // namespace
 
 void AheadArgument::declare(Command& command) {
-  command.text("--ahead", "FILE", path_, "A table of the covariates of the steps ahead");
+  command.text("--ahead", "FILE", path_,
+               "A table of the covariates or regressors of the steps ahead");
 }
 
 std::optional<Observations> AheadArgument::read(const ReadOptions& like, const Dataset& data,
@@ -44,15 +62,14 @@ std::optional<Observations> AheadArgument::read(const ReadOptions& like, const D
         "the model's transitions depend on covariates; name a table of those of the steps ahead "
         "with --ahead");
   }
-  // It is written as the data is, but need not have the data's other columns.
-  const Dataset ahead = read_covariates(path_, {.model = like.model,
-                                                .covariates = like.covariates,
-                                                .keep_order = like.keep_order,
-                                                .decimal = like.decimal,
-                                                .missing = like.missing,
-                                                .encoding = like.encoding});
-  tell_notes(ahead.notes);
-  return in_order_of_groups(ahead, data);
+  if (regresses(like) && !data.observations.has_covariates()) return std::nullopt;
+  return read_ahead(read_covariates, path_, like, data);
+}
+
+std::optional<Observations> AheadArgument::regressors(const ReadOptions& like,
+                                                      const Dataset& data) const {
+  if (path_.empty() || !regresses(like)) return std::nullopt;
+  return read_ahead(read_regressors, path_, like, data);
 }
 
 }  // namespace markova::cli

@@ -9,13 +9,14 @@
 
 namespace markova::cli {
 
-/// --ahead: the covariates of the steps that a forecast covers.
+/// --ahead: the covariates and regressors of the steps that a forecast covers.
 class AheadArgument {
  public:
   void declare(Command& command);
   /// For a forecast of `steps` steps after `data`, which was read with `like` and its model.
   std::optional<Observations> read(const ReadOptions& like, const Dataset& data,
                                    std::size_t steps) const;
+  std::optional<Observations> regressors(const ReadOptions& like, const Dataset& data) const;
 
  private:
   std::string path_;

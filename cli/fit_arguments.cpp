@@ -147,6 +147,9 @@ void FitArguments::prepare(DataArguments& data) const {
   } else {
     data.options.labels = labels;
   }
+  const auto is_categorical = [](const auto& column) { return column.second == "categorical"; };
+  if (options.families.size() > 1 && std::ranges::any_of(options.families, is_categorical))
+    data.options.values = Values::symbols;
   if (data.options.columns.empty()) {
     for (const auto& [column, family] : options.families) {
       if (!column.empty()) data.options.columns.push_back(column);

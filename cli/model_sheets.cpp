@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <map>
+
 #include "chain/sheets.hpp"
 #include "description.hpp"
 #include "markova/data_file.hpp"
@@ -85,6 +87,7 @@ class Describer {
       if (*word == "tied") shared_parameter_ = name + "s";
     } else if (const auto* words = std::get_if<Names>(&value)) {
       if (name == "symbols") symbols_ = *words;
+      if (name.ends_with(".symbols")) column_words_[name.substr(0, name.rfind('.'))] = *words;
       if (name == "column_families")
         result_.words.emplace_back(name, fmt::to_string(fmt::join(*words, ", ")));
     } else if (const auto* codes = std::get_if<Array>(&value); codes && name == "symbols") {
@@ -110,6 +113,10 @@ class Describer {
     if (per_state) shape = shape.subspan(1);
     Matrix matrix{name, as_table(array, shape.empty() ? 1 : shape.back()), {}, {}, {}};
     if (!shape.empty()) matrix.columns = axis(shape.back());
+    if (const std::size_t dot = name.rfind('.'); dot != name.npos && !shape.empty()) {
+      const auto words = column_words_.find(name.substr(0, dot));
+      matrix.columns = words != column_words_.end() ? words->second : numbered(shape.back());
+    }
     name_rows(matrix, per_state, shape.size() > 1);
     result_.matrices.push_back(std::move(matrix));
   }
@@ -132,6 +139,8 @@ class Describer {
 
   const HMM& model_;
   Names symbols_;
+  /// Those of mixed columns, whose parameters are called COLUMN.NAME.
+  std::map<std::string, Names> column_words_;
   /// A word parameter such as `covariance: tied` says that `covariances` has no axis of states.
   std::string shared_parameter_;
   Description result_;

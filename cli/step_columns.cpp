@@ -10,7 +10,9 @@ namespace {
 Cell observation(const Observations& x, std::size_t row, std::size_t column) {
   const double value = x.value(row, column);
   if (std::isnan(value)) return {};
-  return value;
+  const auto& words = x.input().words;
+  if (words.empty() || words[column].empty()) return value;
+  return std::string_view(words[column][static_cast<std::size_t>(value)]);
 }
 
 }  // namespace

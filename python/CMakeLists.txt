@@ -11,6 +11,7 @@ nanobind_add_module(markova_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/bind_cases.cpp
   src/bind_chain.cpp
   src/bind_classifier.cpp
+  src/bind_custom_family.cpp
   src/bind_data.cpp
   src/bind_dynamic.cpp
   src/bind_emission.cpp

@@ -19,12 +19,17 @@ add_library(markova STATIC
   core/unicode.cpp
   core/utf8.cpp
   emission/alphabet.cpp
+  emission/bernoulli.cpp
   emission/bigram.cpp
   emission/case_density.cpp
   emission/categorical.cpp
   emission/column_scale.cpp
   emission/columns.cpp
+  emission/custom.cpp
+  emission/custom_definition.cpp
+  emission/custom_density.cpp
   emission/emission.cpp
+  emission/gamma.cpp
   emission/gaussian.cpp
   emission/gaussian_diagonal.cpp
   emission/gaussian_full.cpp
@@ -32,8 +37,9 @@ add_library(markova STATIC
   emission/gaussian_mixture.cpp
   emission/gaussian_update.cpp
   emission/law.cpp
-  emission/laws.cpp
+  emission/log_normal.cpp
   emission/multinomial.cpp
+  emission/negative_binomial.cpp
   emission/open_vocabulary.cpp
   emission/parameter_reader.cpp
   emission/poisson.cpp
@@ -41,9 +47,12 @@ add_library(markova STATIC
   emission/quantiles.cpp
   emission/registry.cpp
   emission/regression.cpp
+  emission/regression_density.cpp
   emission/rules.cpp
   emission/spelling.cpp
+  emission/student_t.cpp
   emission/tails.cpp
+  emission/von_mises.cpp
   emission/zero_inflated.cpp
   hmm/batches/batches.cpp
   hmm/batches/exchange.cpp
@@ -90,6 +99,7 @@ add_library(markova STATIC
   hmm/model.cpp
   hmm/online/filter.cpp
   hmm/online/forecaster.cpp
+  hmm/online/line_forecast.cpp
   hmm/online/step_reader.cpp
   hmm/online/stream.cpp
   hmm/online/survivors.cpp

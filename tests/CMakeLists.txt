@@ -5,6 +5,7 @@ add_executable(markova_tests
   durations_test.cpp
   emission_test.cpp
   engine_test.cpp
+  families_test.cpp
   fit_test.cpp
   hard_cases_test.cpp
   model_test.cpp

@@ -66,6 +66,7 @@ class HmmForecastVerb final : public InferenceVerb {
   void report(const HMM& model, const Dataset& data, const Reporter& reporter) override {
     const Observations& x = data.observations;
     options_.covariates = ahead_.read(data_arguments().options, data, options_.steps);
+    options_.regressors = ahead_.regressors(data_arguments().options, data);
     const Forecast forecast = model.forecast(x, options_);
     const std::size_t steps = forecast.steps;
     Sheet sheet{"steps", forecast.running.size()};

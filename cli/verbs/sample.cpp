@@ -17,18 +17,28 @@ class SampleVerb final : public Verb {
     command.count("-n,--steps", steps_,
                   "Steps in a sequence (default 100); with end probabilities, the most steps", 1);
     declare_sampling(command, options_);
-    command.text("--given", "FILE", given_path_,
-                 "A table of the model's covariates; a step is drawn for each of its rows");
+    command.text(
+        "--given", "FILE", given_path_,
+        "A table of the model's covariates or regressors; a step is drawn for each of its rows");
     reporter_.declare(command);
   }
 
   void run() override {
     const HMM model = load_hmm(model_path_);
     Dataset data;
+    const bool regresses = model.emission().family() == "regression";
     if (!given_path_.empty()) {
-      data = read_covariates(given_path_, {.model = model});
+      if (regresses) {
+        data = read_regressors(given_path_, {.model = model});
+        options_.regressors = data.observations;
+      }
+      if (!regresses || model.covariates()) {
+        data = read_covariates(given_path_, {.model = model});
+        options_.covariates = data.observations;
+      }
       tell_notes(data.notes);
-      options_.covariates = data.observations;
+    } else if (regresses) {
+      throw UsageError("the model is a regression; name a table of its regressors with --given");
     } else if (model.covariates()) {
       throw UsageError(
           "the model's transitions depend on covariates; name a table of them with --given");

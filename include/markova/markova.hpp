@@ -10,6 +10,7 @@
 #include "markova/classifier.hpp"
 #include "markova/classifier_fit.hpp"
 #include "markova/covariates.hpp"
+#include "markova/custom_family.hpp"
 #include "markova/data_batches.hpp"
 #include "markova/data_feed.hpp"
 #include "markova/data_file.hpp"

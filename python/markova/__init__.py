@@ -16,6 +16,7 @@ from markova._chain import Absorption, CommunicatingClass, MarkovChain
 from markova._classifier import Classifier
 from markova._core import Error, vector_target
 from markova._covariates import Covariates
+from markova._custom_family import CustomFamily
 from markova._dataset import Dataset, read_data
 from markova._drawing import Picture
 from markova._durations import Durations, FreeDurations, NegativeBinomialDurations, PoissonDurations
@@ -102,6 +103,7 @@ __all__ = [
     "Comparison",
     "Conditional",
     "Covariates",
+    "CustomFamily",
     "Dataset",
     "Decoding",
     "Durations",

@@ -21,6 +21,7 @@ class Observations:
     def boundaries(self) -> list[int]: ...
     def vocabulary(self) -> list[str]: ...
     def values(self) -> NDArray[Any] | list[str | None]: ...
+    def numbers(self) -> NDArray[Any]: ...
     def columns(self) -> list[str]: ...
     def with_lengths(self, lengths: NDArray[np.int64], /) -> Observations: ...
     def with_covariates(self, covariates: Observations, /) -> Observations: ...
@@ -131,6 +132,31 @@ class Emission:
 
 def families() -> list[str]: ...
 
+class Range(enum.Enum):
+    real = 0
+    location = 1
+    deviation = 2
+    variance = 3
+    positive = 4
+    probability = 5
+    distribution = 6
+
+class Support(enum.Enum):
+    real = 0
+    positive = 1
+    not_negative = 2
+    unit_interval = 3
+    counts = 4
+
+def register_family(
+    name: str,
+    parameters: list[tuple[str, Range, object]],
+    support: Support,
+    columns: object,
+    calls: object,
+    /,
+) -> None: ...
+
 class DecodeMethod(enum.Enum):
     viterbi = 0
     posterior = 1
@@ -233,7 +259,12 @@ class HMM:
     def explain(self, x: Observations, /) -> dict[str, Any]: ...
     def enumerate_paths(self, x: Observations, /) -> dict[str, Any]: ...
     def sample(
-        self, steps: int | None, seed: int, sequences: int, covariates: Observations | None = None
+        self,
+        steps: int | None,
+        seed: int,
+        sequences: int,
+        covariates: Observations | None = None,
+        regressors: Observations | None = None,
     ) -> tuple[Observations, Path]: ...
     def save(self, path: str | os.PathLike[str], /) -> None: ...
 
@@ -260,7 +291,7 @@ class Stream:
     def settled(self) -> list[int]: ...
     def pending(self) -> Path: ...
     def forecast(
-        self, steps: int, level: float, ahead: Observations | None
+        self, steps: int, level: float, ahead: Observations | None, regressors: Observations | None
     ) -> dict[str, Floats]: ...
 
 def forecast(
@@ -270,6 +301,7 @@ def forecast(
     level: float,
     threads: int | None,
     ahead: Observations | None,
+    regressors: Observations | None,
 ) -> dict[str, Floats]: ...
 
 class Classifier:

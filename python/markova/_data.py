@@ -209,14 +209,23 @@ def read_many(
     names = members[0][0].columns()
     members += [_read_member(s, items[s], columns or names, roles) for s in range(1, len(items))]
     parts = [observations.values() for observations, _ in members]
-    joined = _core.join_arrays(parts, np.ndarray) or _core.join_lists(
-        [part if isinstance(part, list) else part.tolist() for part in parts]
+    joined = (
+        _core.join_arrays(parts, np.ndarray)
+        or _core.join_lists([part if isinstance(part, list) else part.tolist() for part in parts])
+        or _join_tables(parts)
     )
     if joined is None:
         raise Error("some of the sequences are words, and others are rows of numbers")
     if names:
         joined = joined.with_columns(names)
     return joined, Listed(joined.boundaries(), [layout for _, layout in members])
+
+
+def _join_tables(parts: list[Any]) -> Observations | None:
+    """Tables that have words among their columns."""
+    if any(isinstance(part, list) or part.shape[1:] != parts[0].shape[1:] for part in parts):
+        return None
+    return _read_rows(np.concatenate(parts)).with_lengths(np.array(list(map(len, parts))))
 
 
 def _read_member(

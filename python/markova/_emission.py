@@ -37,7 +37,7 @@ class Emission:
 
     def __init__(self, family: str, **parameters: Any) -> None:
         if any(map(is_labelled, parameters.values())):
-            parameters, vars(self)["_labels"] = _align_parameters(parameters)
+            parameters, vars(self)["_labels"] = _align_parameters(family, parameters)
         given = {
             name: as_parameter(name, value)
             for name, value in parameters.items()
@@ -257,15 +257,26 @@ def in_order(emission: Emission, states: list[str]) -> Emission:
     return Emission(emission.family, **parameters)
 
 
+def in_one_order(parts: Iterable[Emission]) -> tuple[list[Emission], _Labels]:
+    """The parts of a larger emission, with their states as in the first that was labelled."""
+    parts = list(parts)
+    states = next(filter(None, (part._labels.states for part in parts)), None)
+    return [in_order(part, states) if states else part for part in parts], _Labels(states)
+
+
 def _by_state(parameters: dict[str, Any]) -> list[str]:
     """The parameters whose first axis runs over the states."""
-    shared = {"symbols", "covariance"}
-    if parameters.get("covariance") == "tied":
-        shared.add("covariances")
-    return [name for name, value in parameters.items() if name not in shared and value is not None]
+    shared = {"symbols", "covariance", "trials", "columns", "column_families"}
+    return [
+        name
+        for name, value in parameters.items()
+        if value is not None
+        and name.rpartition(".")[2] not in shared
+        and not (name.endswith("covariances") and parameters.get(name[:-1]) == "tied")
+    ]
 
 
-def _align_parameters(given: dict[str, Any]) -> tuple[dict[str, Any], _Labels]:
+def _align_parameters(family: str, given: dict[str, Any]) -> tuple[dict[str, Any], _Labels]:
     """Puts the rows and columns of all parameters in the order of the first that has labels."""
     tables = {
         name: value for name, value in given.items() if name != "symbols" and is_labelled(value)
@@ -279,7 +290,7 @@ def _align_parameters(given: dict[str, Any]) -> tuple[dict[str, Any], _Labels]:
         given = given | {"covariance": given.get("covariance") or "tied"}
     plain = (tables[n] for n in _by_state(given) if n in tables and tables[n].index.nlevels == 1)
     states = first_labels(*plain)
-    has_symbols = "probabilities" in given
+    has_symbols = family in ("categorical", "bigram")
     if has_symbols and given.get("symbols") is None:
         given = given | {"symbols": columns}
     elif has_symbols:
@@ -292,7 +303,9 @@ def _align_parameters(given: dict[str, Any]) -> tuple[dict[str, Any], _Labels]:
         inner = 2 if name == "given_previous" else table.index.nlevels + table.ndim - 2
         axes = [state, *[column] * inner] if name in _by_state(given) else [column] * table.ndim
         aligned[name] = align(name, table, axes)
-    observed = None if has_symbols or len(columns or ()) < 2 else names_of(columns or ())
+    # In these, the second axis is not that of the data's columns.
+    is_other = has_symbols or family in ("gaussian_mixture", "autoregressive", "regression")
+    observed = None if is_other or len(columns or ()) < 2 else names_of(columns or ())
     return given | aligned, _Labels(states and names_of(states), observed)
 
 

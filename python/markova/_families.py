@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from markova import _core
 from markova._core import Error
-from markova._emission import Covariance, Emission, wrap_emission
+from markova._emission import Covariance, Emission, in_one_order, wrap_emission
+from markova._labels import is_labelled
 from markova._parameters import describe
 
 
@@ -18,8 +19,8 @@ class GaussianMixture(Emission, family="gaussian_mixture"):
     Args:
         weights: (N, K), with rows that sum to 1.
         means: (N, K) or (N, K, D).
-        covariances: As for `Gaussian`, with (N, K) in place of N. A tied one is shared by every
-            component of every state.
+        covariances: As for `Gaussian`, with (N, K) in place of N. A "tied" one is shared by every
+            component of every state, and a "tied_by_state" one, (N, D, D), by those of each.
         covariance: The type. If None, it follows from the shapes.
     """
 
@@ -103,7 +104,20 @@ class ZeroInflated(Emission):
 
     def __init__(self, base: Emission, zeros: ArrayLike) -> None:
         _require_emission("base", base)
-        super().__init__(f"zero_inflated_{base.family}", **base.parameters, zeros=zeros)
+        states, columns = base._labels
+        parameters = base.parameters
+        if is_labelled(zeros) and (states or columns):
+            import pandas
+
+            parameters = {
+                name: pandas.DataFrame(values, states, columns)
+                if values.ndim == 2
+                else pandas.Series(values, states)
+                for name, values in parameters.items()
+            }
+        super().__init__(f"zero_inflated_{base.family}", **parameters, zeros=zeros)
+        if not is_labelled(zeros):
+            vars(self)["_labels"] = base._labels
 
     @property
     def base(self) -> Emission:
@@ -123,8 +137,10 @@ class Autoregressive(Emission, family="autoregressive"):
     """x(t) is normal about intercept + the sum over k of coefficient(k) * x(t - 1 - k).
 
     Args:
-        intercepts: (N,), as are `variances`.
-        coefficients: (N, lags), or (N,) for one lag.
+        intercepts: (N,), or (N, D) for D columns.
+        coefficients: (N, lags), or (N, lags, D, D), in which a row gives one column of x(t). With
+            one lag, that axis may be left out.
+        variances: (N,), or covariance matrices (N, D, D).
     """
 
     def __init__(
@@ -160,9 +176,11 @@ class Mixed(Emission, family="mixed"):
     def __init__(self, columns: Mapping[str, Emission]) -> None:
         if not isinstance(columns, Mapping):
             raise Error("columns must be a dict of an emission for each column's name")
-        parameters: dict[str, Any] = {}
         for column, emission in columns.items():
             _require_emission(f"the column {column!r}", emission)
+        parts, labels = in_one_order(columns.values())
+        parameters: dict[str, Any] = {}
+        for column, emission in zip(columns, parts, strict=True):
             parameters |= {f"{column}.{name}": value for name, value in emission.parameters.items()}
         super().__init__(
             "mixed",
@@ -170,6 +188,7 @@ class Mixed(Emission, family="mixed"):
             column_families=[emission.family for emission in columns.values()],
             **parameters,
         )
+        vars(self)["_labels"] = labels
 
     def __getitem__(self, column: str) -> Emission:
         family = dict(zip(self.columns, self.column_families, strict=True))[column]

@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from markova import _core, _options, _pandas
+from markova import _core, _options
 from markova._batches import Batches, BatchReader, Passes, request_without_data
 from markova._core import Error
+from markova._data import is_made_of_frames
 from markova._emission import Covariance
 from markova._fit_results import Candidate, Comparison, Fit
 from markova._hmm import HMM, wrap_model
@@ -154,7 +155,7 @@ class FitRequest:
                 (str(column), _options.as_word(f"the emission of {column!r}", family) or "")
                 for column, family in given.emission.items()
             ]
-            if given.columns is None and _pandas.is_series_or_frame(given.x) and given.x.ndim == 2:
+            if given.columns is None and is_made_of_frames(given.x):
                 given.columns = list(given.emission)
             given.emission = "mixed"
         self.data = read_training(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
@@ -294,18 +295,21 @@ class HMM:
         lengths: Lengths | None = None,
         covariates: Data | None = None,
         ahead: Data | None = None,
+        regressors: Data | None = None,
         level: float = 0.95,
         threads: int | None = None,
     ) -> PerSequence:
         """A `Forecast` of the states and observations after `x`, taking it as still running.
 
         `level` is the probability that each interval holds. `ahead` has the covariates of the steps
-        ahead, for all sequences or for each; those of the last step may be left out.
+        ahead, for all sequences or for each; those of the last step may be left out. `regressors`
+        has those of a regression in the same way, without which only its states are forecast.
         """
         observations, layout = self._read(x, lengths, covariates)
         rows, _ = read_ahead(ahead, self._roles, count_of(self._core), layout.groups)
+        terms, _ = self._read_regressors(regressors, layout.groups)
         fields = _core.forecast(
-            self._core, observations, steps, as_real("level", level), threads, rows
+            self._core, observations, steps, as_real("level", level), threads, rows, terms
         )
         as_pandas = _pandas.is_series_or_frame(x[0] if isinstance(x, list) else x)
         each = split_forecast(self, fields, steps, level, as_pandas=as_pandas)
@@ -453,6 +457,7 @@ class HMM:
         steps: int | None = None,
         *,
         covariates: Data | None = None,
+        regressors: Data | None = None,
         seed: int = 0,
         sequences: int | None = None,
     ) -> Sample:
@@ -462,21 +467,35 @@ class HMM:
         methods can take: for returns or differences, one more than the steps, starting at 1 or 0.
 
         `covariates` have a row for each step, for all sequences or for each, and then give `steps`.
+        So have the `regressors` that a regression needs.
         """
         rows, is_many = read_ahead(covariates, self._roles, count_of(self._core))
+        terms, are_many = self._read_regressors(regressors)
         observations, states = self._core.sample(
-            0 if steps is None and rows is not None else steps,
+            0 if steps is None and (rows or terms) else steps,
             seed,
             1 if sequences is None else sequences,
             rows,
+            terms,
         )
         return _results.sample_of(
-            observations, states, self._roles.transform, many=is_many or sequences is not None
+            observations,
+            states,
+            self._roles.transform,
+            many=is_many or are_many or sequences is not None,
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the JSON model file atomically."""
         self._core.save(path)
+
+    def _read_regressors(
+        self, values: Data | None, groups: list[Any] | None = None
+    ) -> tuple[Observations | None, bool]:
+        if values is None:
+            return None, False
+        roles = replace(self._roles, covariates=tuple(self._columns[1:]))
+        return read_ahead(values, roles, self._emission.dimensions - 1, groups)
 
     def _read(
         self, x: Data, lengths: Lengths | None, covariates: Data | None = None

@@ -153,11 +153,17 @@ class Stream:
         return self._core.pending()
 
     def forecast(
-        self, steps: int = 1, *, ahead: Data | None = None, level: float = 0.95
+        self,
+        steps: int = 1,
+        *,
+        ahead: Data | None = None,
+        regressors: Data | None = None,
+        level: float = 0.95,
     ) -> Forecast:
         """As `HMM.forecast`, after the steps so far."""
         rows, _ = read_ahead(ahead, self._model._roles, count_of(self._model._core))
-        fields = self._core.forecast(steps, as_real("level", level), rows)
+        terms, _ = self._model._read_regressors(regressors)
+        fields = self._core.forecast(steps, as_real("level", level), rows, terms)
         return split_forecast(self._model, fields, steps, level, as_pandas=False)[0]
 
     def _forget_keys(self) -> None:

@@ -138,11 +138,12 @@ nb::dict enumerate_paths(const HMM& model, const Observations& x) {
 }
 
 nb::tuple sample(const HMM& model, nb::handle steps, nb::handle seed, nb::handle sequences,
-                 std::optional<Observations> covariates) {
+                 std::optional<Observations> covariates, std::optional<Observations> regressors) {
   const std::size_t length = whole_number(steps, "steps");
   const SampleOptions options{.seed = whole_number(seed, "seed"),
                               .sequences = whole_number(sequences, "sequences"),
-                              .covariates = std::move(covariates)};
+                              .covariates = std::move(covariates),
+                              .regressors = std::move(regressors)};
   Sample drawn = without_gil([&] { return model.sample(length, options); });
   return nb::make_tuple(std::move(drawn.observations), to_numpy(std::move(drawn.states)));
 }
@@ -202,7 +203,7 @@ void bind_hmm(nb::module_& module) {
       .def("explain", &explain)
       .def("enumerate_paths", &enumerate_paths)
       .def("sample", &sample, "steps"_a.none(), "seed"_a.none(), "sequences"_a,
-           "covariates"_a.none() = nb::none())
+           "covariates"_a.none() = nb::none(), "regressors"_a.none() = nb::none())
       .def("save", &HMM::save, releases_gil);
   def_run<&HMM::score>(hmm, "score");
   def_run<&HMM::score_per_sequence>(hmm, "score_per_sequence");

@@ -45,8 +45,10 @@ void bind_observations(nb::module_& module) {
       .def("vocabulary", [](const Observations& x) { return to_vector(x.vocabulary()); })
       .def("values",
            [](const Observations& x) {
+             if (!x.input().words.empty()) return table_to_numpy(x);
              return x.is_text() ? nb::object(words_to_list(x)) : numbers_to_numpy(x);
            })
+      .def("numbers", &numbers_to_numpy)
       .def("columns", [](const Observations& x) { return x.input().columns; })
       .def("with_lengths", &with_lengths)
       .def("with_covariates", &Observations::with_covariates)
@@ -55,7 +57,7 @@ void bind_observations(nb::module_& module) {
              return x.has_covariates() ? std::optional(x.covariates()) : std::nullopt;
            })
       .def("with_columns", [](const Observations& x, std::vector<std::string> names) {
-        return x.with_input({.columns = std::move(names)});
+        return x.with_input({.columns = std::move(names), .words = x.input().words});
       });
 
   module.def("view_array", &view_array);

@@ -57,6 +57,11 @@ class PythonStream {
   }
 
   void update_row(const Observations& x, const std::vector<double>& covariates) {
+    if (!x.input().words.empty()) {
+      if (covariates.empty()) return show(stream.update(x, 0));
+      const Array row = std::vector<std::vector<double>>{covariates};
+      return show(stream.update(x.with_covariates(row), 0));
+    }
     if (!x.is_text()) return update_numbers(numbers_of(x, 0), covariates);
     const double code = x.value(0);
     show(std::isnan(code)
@@ -67,7 +72,8 @@ class PythonStream {
   StreamResults extend(const Observations& x) {
     // A file is transformed as it is read.
     const bool is_raw = transforms() && x.input().transform == Transform::none;
-    if (!is_raw || x.is_text() || x.steps() == 0 || x.sequences() > 1) return stream.extend(x);
+    const bool has_words = x.is_text() || !x.input().words.empty();
+    if (!is_raw || has_words || x.steps() == 0 || x.sequences() > 1) return stream.extend(x);
     std::vector<double> rows;
     for (std::size_t row = 0; row < x.steps(); ++row) {
       for (std::size_t column = 0; column < x.columns(); ++column)
@@ -160,11 +166,13 @@ nb::tuple stream_results(StreamResults results) {
 }
 
 ForecastOptions forecast_options(nb::handle steps, double level, nb::handle threads,
-                                 std::optional<Observations> ahead) {
+                                 std::optional<Observations> ahead,
+                                 std::optional<Observations> regressors) {
   return {.steps = whole_number(steps, "steps"),
           .level = level,
           .threads = thread_count(threads),
-          .covariates = std::move(ahead)};
+          .covariates = std::move(ahead),
+          .regressors = std::move(regressors)};
 }
 
 /// Only the arrays that the family has.
@@ -181,8 +189,10 @@ nb::dict forecast_fields(Forecast forecast) {
 }
 
 nb::dict forecast_after(const HMM& model, const Observations& x, nb::handle steps, double level,
-                        nb::handle threads, std::optional<Observations> ahead) {
-  const ForecastOptions options = forecast_options(steps, level, threads, std::move(ahead));
+                        nb::handle threads, std::optional<Observations> ahead,
+                        std::optional<Observations> regressors) {
+  const ForecastOptions options =
+      forecast_options(steps, level, threads, std::move(ahead), std::move(regressors));
   return forecast_fields(without_gil([&] { return model.forecast(x, options); }));
 }
 
@@ -233,14 +243,15 @@ void bind_stream(nb::module_& module) {
       .def(
           "forecast",
           [](const PythonStream& self, nb::handle steps, double level,
-             std::optional<Observations> ahead) {
-            return forecast_fields(
-                self.stream.forecast(forecast_options(steps, level, nb::none(), std::move(ahead))));
+             std::optional<Observations> ahead, std::optional<Observations> regressors) {
+            // Other threads would wait for ever for the GIL, if the family is in Python.
+            return forecast_fields(self.stream.forecast(forecast_options(
+                steps, level, nb::int_(1), std::move(ahead), std::move(regressors))));
           },
-          "steps"_a.none(), "level"_a, "ahead"_a.none());
+          "steps"_a.none(), "level"_a, "ahead"_a.none(), "regressors"_a.none());
 
   module.def("forecast", &forecast_after, "model"_a, "x"_a, "steps"_a.none(), "level"_a,
-             "threads"_a.none(), "ahead"_a.none());
+             "threads"_a.none(), "ahead"_a.none(), "regressors"_a.none());
   module.def("modelled_columns", [](const HMM& model) {
     return column_names(model.input(), model.emission().dimensions());
   });

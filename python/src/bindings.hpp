@@ -8,6 +8,7 @@ namespace nb = nanobind;
 
 void bind_observations(nb::module_& module);
 void bind_emission(nb::module_& module);
+void bind_custom_family(nb::module_& module);
 void bind_hmm(nb::module_& module);
 void bind_stream(nb::module_& module);
 void bind_fit(nb::module_& module);

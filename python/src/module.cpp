@@ -47,6 +47,7 @@ NB_MODULE(_core, module) {
   bind_error(module);
   bind_observations(module);
   bind_emission(module);
+  bind_custom_family(module);
   bind_hmm(module);
   bind_stream(module);
   bind_fit(module);

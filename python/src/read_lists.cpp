@@ -27,6 +27,7 @@ bool is_container(PyObject* object) {
 }
 
 /// Gathers Python values into numbers or into coded words; the first that is not missing decides.
+/// In a table it does so for each column, and the codes of words are kept among the numbers.
 class Collector {
  public:
   Collector(std::size_t columns, std::size_t expected_values)
@@ -52,12 +53,21 @@ class Collector {
       add_number(item, as_number(item));
     }
     ++count_;
+    if (++column_ == columns_.size()) column_ = 0;
     return true;
   }
 
   Observations finish() {
-    if (!vocabulary_.empty()) return Observations::coded(std::move(codes_), std::move(vocabulary_));
-    return {Array::from_values({count_ / columns_, columns_}, std::move(numbers_))};
+    if (is_text()) return Observations::coded(std::move(codes_), std::move(columns_[0].words));
+    const Observations numbers =
+        Array::from_values({count_ / columns_.size(), columns_.size()}, std::move(numbers_));
+    InputFormat input;
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      if (columns_[c].words.empty()) continue;
+      input.words.resize(columns_.size());
+      input.words[c] = std::move(columns_[c].words);
+    }
+    return input.words.empty() ? numbers : numbers.with_input(std::move(input));
   }
 
   [[noreturn]] void refuse(nb::handle item, std::string_view rule) const {
@@ -66,11 +76,20 @@ class Collector {
     const auto shown = nb::steal<nb::str>(PyUnicode_Substring(text.ptr(), 0, most_characters));
     throw Error(fmt::format("{}step {}: {}{} {}",
                             sequence_ ? fmt::format("sequence {}, ", *sequence_) : "",
-                            (count_ - sequence_start_) / columns_, shown.c_str(),
+                            (count_ - sequence_start_) / columns_.size(), shown.c_str(),
                             nb::len(shown) < nb::len(text) ? "..." : "", rule));
   }
 
  private:
+  struct Column {
+    bool has_numbers = false;
+    std::vector<std::string> words;
+    /// A Python dictionary, because strings cache their hash and repeats are often one object.
+    nb::dict code_of;
+  };
+
+  bool is_text() const { return columns_.size() == 1 && !columns_[0].words.empty(); }
+
   bool is_missing(nb::handle item) {
     if (item.is_none()) return true;
     if (markers_.empty()) {
@@ -90,10 +109,10 @@ class Collector {
   }
 
   void add_missing() {
-    if (vocabulary_.empty()) {
-      numbers_.push_back(missing_number);
-    } else {
+    if (is_text()) {
       codes_.push_back(Observations::missing_code);
+    } else {
+      numbers_.push_back(missing_number);
     }
   }
 
@@ -102,50 +121,49 @@ class Collector {
       add_missing();
       return;
     }
-    if (!vocabulary_.empty()) refuse(item, "is a number among words; data is one or the other");
-    if (!has_numbers_) numbers_.reserve(expected_values_);
-    has_numbers_ = true;
+    Column& column = columns_[column_];
+    if (!column.words.empty()) refuse(item, "is a number among words; data is one or the other");
+    if (!column.has_numbers) numbers_.reserve(expected_values_);
+    column.has_numbers = true;
     numbers_.push_back(value);
   }
 
   void add_word(nb::handle item) {
-    // A Python dictionary, because strings cache their hash and repeats are often one object.
-    PyObject* known = PyDict_GetItemWithError(code_of_.ptr(), item.ptr());
+    PyObject* known = PyDict_GetItemWithError(columns_[column_].code_of.ptr(), item.ptr());
     const auto code = static_cast<std::int32_t>(known ? PyLong_AsLong(known) : learn_word(item));
-    codes_.push_back(code);
+    if (columns_.size() == 1) return codes_.push_back(code);
+    numbers_.push_back(code);
   }
 
   long learn_word(nb::handle item) {
     if (PyErr_Occurred() != nullptr) throw nb::python_error();
-    if (has_numbers_) refuse(item, "is a word among numbers; data is one or the other");
-    if (columns_ != 1) refuse(item, "is a word, but text data has only one column");
+    Column& column = columns_[column_];
+    if (column.has_numbers) refuse(item, "is a word among numbers; data is one or the other");
     Py_ssize_t size = 0;
     const char* text = PyUnicode_AsUTF8AndSize(item.ptr(), &size);
     if (text == nullptr) {
       PyErr_Clear();
       refuse(item, "cannot be written as UTF-8");
     }
-    if (vocabulary_.empty()) {
+    if (columns_.size() == 1 && column.words.empty()) {
       codes_.reserve(expected_values_);
       codes_.resize(count_);
       std::ranges::fill(codes_, Observations::missing_code);
     }
-    const auto code = static_cast<long>(vocabulary_.size());
-    code_of_[item] = code;
-    vocabulary_.emplace_back(text, size);
+    const auto code = static_cast<long>(column.words.size());
+    column.code_of[item] = code;
+    column.words.emplace_back(text, size);
     return code;
   }
 
-  std::size_t columns_;
+  std::vector<Column> columns_;
+  std::size_t column_ = 0;
   std::size_t expected_values_;
   std::size_t count_ = 0;
   std::optional<std::size_t> sequence_;
   std::size_t sequence_start_ = 0;
-  bool has_numbers_ = false;
   Buffer<double> numbers_;
   Buffer<std::int32_t> codes_;
-  std::vector<std::string> vocabulary_;
-  nb::dict code_of_;
   std::vector<nb::object> markers_;
 };
 
@@ -185,6 +203,22 @@ std::optional<Observations> join_lists(const nb::list& lists) {
     if (add_all(collector, items).is_valid()) return std::nullopt;
   }
   return collector.finish().with_lengths(lengths);
+}
+
+nb::object table_to_numpy(const Observations& x) {
+  nb::list cells;
+  for (std::size_t t = 0; t < x.steps(); ++t) {
+    for (std::size_t c = 0; const std::vector<std::string>& words : x.input().words) {
+      const double value = x.value(t, c++);
+      if (words.empty() || std::isnan(value)) {
+        cells.append(value);
+      } else {
+        const std::string& word = words[static_cast<std::size_t>(value)];
+        cells.append(nb::str(word.data(), word.size()));
+      }
+    }
+  }
+  return nb::module_::import_("numpy").attr("array")(cells, "O").attr("reshape")(-1, x.columns());
 }
 
 nb::list words_to_list(const Observations& x) {

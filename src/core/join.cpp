@@ -43,6 +43,35 @@ Observations join_words(std::span<const Observations> parts, std::size_t steps) 
   return Observations::coded(std::move(codes), std::move(vocabulary));
 }
 
+// The parts may number the words of a column differently.
+Observations join_tables(std::span<const Observations> parts, std::size_t steps) {
+  const std::size_t columns = parts[0].columns();
+  Array values = Array::uninitialized({steps, columns});
+  std::vector<std::vector<std::string>> words(columns);
+  for (std::size_t c = 0; c < columns; ++c) {
+    std::unordered_map<std::string_view, double> known;
+    bool has_numbers = false;
+    for (std::size_t t = 0; const Observations& part : parts) {
+      const bool has_words = !part.input().words.empty() && !part.input().words[c].empty();
+      for (std::size_t row = 0; row < part.steps(); ++row, ++t) {
+        values(t, c) = part.value(row, c);
+        if (std::isnan(values(t, c))) continue;
+        has_numbers |= !has_words;
+        if (has_words) {
+          const std::string& word =
+              part.input().words[c].at(static_cast<std::size_t>(values(t, c)));
+          const auto [entry, is_new] = known.try_emplace(word, static_cast<double>(known.size()));
+          if (is_new) words[c].push_back(word);
+          values(t, c) = entry->second;
+        }
+        if (has_numbers && !known.empty())
+          core::fail("{}: column {} has both words and numbers", part.locate(row), c);
+      }
+    }
+  }
+  return Observations(std::move(values)).with_input({.words = std::move(words)});
+}
+
 std::string form_of(const Observations& x) {
   const std::string covariates =
       x.has_covariates() ? fmt::format(" with {} as covariates", form_of(x.covariates())) : "";
@@ -69,7 +98,13 @@ Observations join(std::span<const Observations> parts) {
     starts.push_back(starts.back() + part.steps());
     locators.push_back(part.locator());
   }
-  Observations all = (parts[0].is_text() ? join_words : join_numbers)(parts, starts.back());
+  const bool has_words = std::ranges::any_of(
+      parts, [](const Observations& part) { return !part.input().words.empty(); });
+  Observations all = (parts[0].is_text() ? join_words
+                      : has_words        ? join_tables
+                                         : join_numbers)(parts, starts.back());
+  InputFormat input = parts[0].input();
+  input.words = all.input().words;
   if (parts[0].has_covariates()) {
     std::vector<Observations> covariates(parts.size());
     std::ranges::transform(parts, covariates.begin(), &Observations::covariates);
@@ -80,7 +115,7 @@ Observations join(std::span<const Observations> parts) {
     const auto k = static_cast<std::size_t>(std::ranges::upper_bound(starts, row) - starts.begin());
     return locators[k - 1] ? locators[k - 1](row - starts[k - 1]) : fmt::format("part {}", k - 1);
   };
-  return all.with_lengths(lengths).with_input(parts[0].input()).with_locator(locate);
+  return all.with_lengths(lengths).with_input(std::move(input)).with_locator(locate);
 }
 
 }  // namespace markova

@@ -136,6 +136,8 @@ Observations Observations::with_input(InputFormat input) const {
   if (!input.columns.empty() && input.columns.size() != columns()) {
     core::fail("{} column names were given for {} columns", input.columns.size(), columns());
   }
+  if (!input.words.empty() && input.words.size() != columns())
+    core::fail("words were given for {} columns, but there are {}", input.words.size(), columns());
   Observations named = *this;
   named.input_ = std::make_shared<const InputFormat>(std::move(input));
   return named;
@@ -148,7 +150,7 @@ Observations Observations::with_locator(Locator locator) const {
 }
 
 Observations Observations::with_covariates(const Observations& covariates) const {
-  if (covariates.is_text())
+  if (covariates.is_text() || !covariates.input().words.empty())
     core::fail("covariates must be numbers; write a category as columns of 0 and 1");
   if (covariates.steps() != steps()) {
     core::fail("the covariates have {} rows, but the observations have {}", covariates.steps(),

@@ -11,10 +11,10 @@
 
 #include "core/checks.hpp"
 #include "core/number_type.hpp"
-#include "core/own.hpp"
 #include "core/probability.hpp"
 #include "core/quote.hpp"
 #include "emission/alphabet.hpp"
+#include "emission/law.hpp"
 #include "emission/parameter_reader.hpp"
 
 namespace markova::emission {
@@ -31,6 +31,22 @@ Observations column_of(const Observations& x, std::size_t column) {
   if (numbers.rows > 0) numbers.data = core::address(numbers, 0, column);
   numbers.columns = 1;
   return Observations::view(numbers).with_locator(x.locator());
+}
+
+bool has_words(const Observations& x, std::size_t column) {
+  return !x.input().words.empty() && !x.input().words[column].empty();
+}
+
+// The same, but as text if it holds words.
+Observations column_or_text(const Observations& x, std::size_t column) {
+  if (!has_words(x, column)) return column_of(x, column);
+  Buffer<std::int32_t> codes(x.steps());
+  for (std::size_t row = 0; row < codes.size(); ++row) {
+    const double code = x.value(row, column);
+    codes[row] = std::isnan(code) ? Observations::missing_code
+                                  : static_cast<std::int32_t>(std::clamp(code, -2.0, 2e9));
+  }
+  return Observations::coded(std::move(codes), x.input().words[column]).with_locator(x.locator());
 }
 
 std::string prefix_of(const Names& names, std::size_t column) {
@@ -96,6 +112,7 @@ class ColumnsFamily final : public Family {
     return all;
   }
 
+  bool makes_tape() const override { return std::ranges::any_of(parts_, &Family::makes_tape); }
   std::unique_ptr<Density> bind(const Observations& x) const override;
 
   Observations sample(const Path& path, std::span<const std::size_t> lengths,
@@ -107,9 +124,7 @@ class ColumnsFamily final : public Family {
       whole &= own.numbers().type != NumberType::float64;
       for (std::size_t t = 0; t < path.size(); ++t) values(t, column) = own.value(t);
     }
-    if (!whole) return values;
-    return core::own(Buffer<std::int64_t>(values.data(), values.data() + values.size()),
-                     NumberType::int64, path.size(), dimensions());
+    return as_sample(std::move(values), whole).with_input({.words = words_of_columns(*this)});
   }
 
   Tails tails(std::size_t state, std::size_t column, double value) const override {
@@ -119,6 +134,7 @@ class ColumnsFamily final : public Family {
   std::optional<Marginal> marginal(std::size_t state, std::size_t column) const override {
     return parts_[column]->marginal(state, 0);
   }
+  bool is_angle(std::size_t column) const override { return parts_[column]->is_angle(0); }
 
   double log_prior(const UpdateRules& rules) const override {
     double sum = 0;
@@ -189,10 +205,30 @@ class ColumnsDensity final : public Density {
   ColumnsDensity(const ColumnsFamily& family, const Observations& x) : family_(family) {
     columns_.reserve(x.columns());
     for (const auto& part : family.parts()) {
-      parts_.push_back(part->bind(columns_.emplace_back(column_of(x, parts_.size()))));
+      const std::size_t column = parts_.size();
+      // Where the data's codes are the family's own, they need no copy.
+      const Alphabet* symbols = part->symbols();
+      const bool same_codes = has_words(x, column) && symbols != nullptr &&
+                              symbols->takes_codes() && symbols->words() == x.input().words[column];
+      if (symbols == nullptr) require_numbers(x, column, part->name());
+      columns_.push_back(same_codes ? column_of(x, column) : column_or_text(x, column));
+      parts_.push_back(part->bind(columns_.back()));
       starts_.push_back(starts_.back() + parts_.back()->statistics_size());
       shared_rows_ = std::max(shared_rows_, parts_.back()->scratch_rows());
     }
+    if (!family.makes_tape()) return;
+    Array tape = Array::uninitialized({x.steps(), x.columns()});
+    for (std::size_t column = 0; column < x.columns(); ++column) {
+      const Observations own = family.parts()[column]->makes_tape()
+                                   ? Observations::view(parts_[column]->tape(columns_[column]))
+                                   : column_of(x, column);
+      for (std::size_t row = 0; row < x.steps(); ++row) tape(row, column) = own.value(row);
+    }
+    tape_ = std::move(tape);
+  }
+
+  NumberView tape(const Observations& x) const override {
+    return (family_.makes_tape() ? tape_ : x).numbers();
   }
 
   double cost() const override {
@@ -280,6 +316,7 @@ class ColumnsDensity final : public Density {
   std::vector<std::unique_ptr<Density>> parts_;
   std::vector<std::size_t> starts_{0};
   std::size_t shared_rows_ = 0;
+  Observations tape_;
 };
 
 std::unique_ptr<Density> ColumnsFamily::bind(const Observations& x) const {
@@ -303,8 +340,9 @@ std::shared_ptr<const Family> in_column(const std::string& column, Make make) {
 
 std::shared_ptr<const Family> blank_part(const Registration& family, const Request& request,
                                          const Names& names, std::size_t column) {
+  if (!family.emits_symbols) require_numbers(request.x, column, family.name);
   return in_column(core::column_name(request.x, column), [&] {
-    return family.blank({.x = column_of(request.x, column),
+    return family.blank({.x = column_or_text(request.x, column),
                          .states = request.states,
                          .covariance = {},
                          .rules = rules_of(request.rules, names, column),
@@ -351,10 +389,6 @@ std::shared_ptr<const Family> make_mixed(const Parameters& parameters) {
       if (part->dimensions() != 1) core::fail("its parameters are those of several columns");
       if (column > 0 && part->states() != parts[0]->states())
         core::fail("it has {} states, but the first has {}", part->states(), parts[0]->states());
-      for (const auto& entry : shares[column]) {
-        if (std::holds_alternative<Names>(entry.second))
-          core::fail("the symbols of a mixed column must be whole numbers");
-      }
       return part;
     }));
   }
@@ -398,6 +432,38 @@ std::shared_ptr<const Family> blank_mixed(const Request& request) {
 }  // namespace
 
 extern constexpr Registration mixed{"mixed", false, make_mixed, blank_mixed};
+
+void require_numbers(const Observations& x, std::size_t column, std::string_view family) {
+  if (!has_words(x, column)) return;
+  std::size_t row = 0;
+  while (row < x.steps() && std::isnan(x.value(row, column))) ++row;
+  if (row == x.steps()) return;
+  core::fail(
+      "{}, {}: {} is a word, but {} emissions are numbers; words need a categorical column of "
+      "mixed emissions",
+      x.locate(row), core::column_name(x, column),
+      core::quote(x.input().words[column].at(static_cast<std::size_t>(x.value(row, column)))),
+      family);
+}
+
+void recode_words(const Family& family, const Observations& x, std::size_t row,
+                  std::span<double> values) {
+  const auto* columns = dynamic_cast<const ColumnsFamily*>(&family);
+  for (std::size_t column = 0; column < std::min(values.size(), family.dimensions()); ++column) {
+    if (!has_words(x, column) || std::isnan(values[column])) continue;
+    const Family& part = columns != nullptr ? *columns->parts()[column] : family;
+    const Alphabet* symbols = part.symbols();
+    if (symbols == nullptr) return require_numbers(x, column, part.name());
+    const std::string& word = x.input().words[column].at(static_cast<std::size_t>(values[column]));
+    const std::int32_t index = symbols->find(word);
+    if (index == Alphabet::unknown) {
+      core::fail("{}, {}: the symbol {} is not one of the model's symbols ({})", x.locate(row),
+                 core::column_name(x, column), core::quote(word), symbols->describe());
+    }
+    values[column] =
+        symbols->takes_codes() ? index : std::stod(symbols->name(static_cast<std::size_t>(index)));
+  }
+}
 
 std::vector<Names> words_of_columns(const Family& family) {
   const auto* columns = dynamic_cast<const ColumnsFamily*>(&family);

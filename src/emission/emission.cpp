@@ -59,6 +59,9 @@ std::unique_ptr<emission::Density> emission::bind(const Family& family, const Ob
     core::fail("the observations have {} column{}, but the model's emissions have {}", x.columns(),
                x.columns() == 1 ? "" : "s", family.dimensions());
   }
+  for (std::size_t column = 0; family.name() != "mixed" && column < x.input().words.size();
+       ++column)
+    require_numbers(x, column, family.name());
   return family.bind(x);
 }
 

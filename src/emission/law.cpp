@@ -16,20 +16,6 @@ namespace {
 
 using Kind = Slot::Kind;
 
-double coordinate_of(Kind kind, double value, const ColumnScale& scale) {
-  if (kind == Kind::location) return (value - scale.centre) / scale.spread;
-  if (kind == Kind::not_negative) return std::log1p(value);
-  if (kind == Kind::probability) return chance::coordinate(value);
-  return kind == Kind::real ? value : std::log(value);
-}
-
-double value_at(Kind kind, double coordinate, const ColumnScale& scale) {
-  if (kind == Kind::location) return scale.centre + coordinate * scale.spread;
-  if (kind == Kind::not_negative) return std::abs(std::expm1(coordinate));
-  if (kind == Kind::probability) return chance::at(coordinate);
-  return kind == Kind::real ? coordinate : std::exp(coordinate);
-}
-
 class LawFamily final : public Family {
  public:
   LawFamily(const Law& law, std::vector<Theta> thetas) : law_(law), thetas_(std::move(thetas)) {}
@@ -63,9 +49,7 @@ class LawFamily final : public Family {
     Array draws = Array::uninitialized({path.size()});
     for (std::size_t t = 0; t < path.size(); ++t)
       draws(t) = law_.draw(thetas_[static_cast<std::size_t>(path[t])], random);
-    if (!law_.support().whole) return draws;
-    return core::own(Buffer<std::int64_t>(draws.data(), draws.data() + draws.size()),
-                     NumberType::int64, path.size(), 1);
+    return as_sample(std::move(draws), law_.support().whole);
   }
   Tails tails(std::size_t state, std::size_t /*column*/, double value) const override {
     return law_.tails(thetas_[state], value);
@@ -73,16 +57,14 @@ class LawFamily final : public Family {
   std::optional<Marginal> marginal(std::size_t state, std::size_t /*column*/) const override {
     return law_.marginal(thetas_[state]);
   }
+  bool is_angle(std::size_t /*column*/) const override { return law_.is_angle(); }
 
   double log_prior(const UpdateRules& rules) const override {
+    refuse_priors(*this, rules);
     double sum = 0;
     for (std::size_t k = 0; k < law_.slots().size(); ++k) {
       const Slot& slot = law_.slots()[k];
-      if (slot.kind == Kind::probability) {
-        sum += chance::log_prior(slot.name, values(k), rules);
-      } else if (rules.prior.contains(slot.name)) {
-        core::fail("{} emissions take no prior on '{}'", name(), slot.name);
-      }
+      if (slot.kind == Kind::probability) sum += chance::log_prior(slot.name, values(k), rules);
     }
     return sum;
   }
@@ -100,7 +82,7 @@ class LawFamily final : public Family {
   void append_coordinates(const UpdateRules& rules, std::vector<double>& out) const override {
     for (const Theta& theta : thetas_) {
       for (std::size_t k = 0; k < law_.slots().size(); ++k)
-        out.push_back(coordinate_of(law_.slots()[k].kind, theta[k], rules.scales[0]));
+        out.push_back(law_.slots()[k].coordinate(theta[k], rules.scales[0]));
     }
   }
   std::shared_ptr<const Family> at(std::span<const double> coordinates,
@@ -110,8 +92,7 @@ class LawFamily final : public Family {
     for (std::size_t j = 0; j < states(); ++j) {
       Move move(slots, thetas[j], rules);
       for (std::size_t k = 0; k < slots.size(); ++k) {
-        const double value =
-            value_at(slots[k].kind, coordinates[j * slots.size() + k], rules.scales[0]);
+        const double value = slots[k].value_at(coordinates[j * slots.size() + k], rules.scales[0]);
         if (!std::isfinite(value)) return nullptr;
         move.set(k, value);
       }
@@ -144,11 +125,10 @@ class LawDensity final : public Density {
       const auto count = static_cast<std::int32_t>(std::min(support_.highest + 1, 0x1p30));
       if (kernels::encode(x.data, x.cells, 0, count, cells.codes)) return true;
     }
-    return std::none_of(x.data, x.data + x.cells, [this](double v) { return is_outside(v); });
+    return std::none_of(x.data, x.data + x.cells,
+                        [this](double v) { return support_.excludes(v); });
   }
-  std::string objection(double value) const override {
-    return is_outside(value) ? fmt::format("{} is not {}", value, support_.description) : "";
-  }
+  std::string objection(double value) const override { return support_.objection(value); }
 
   void log_likelihoods(const Cells& cells, const Block& out) const override {
     law_.log_likelihoods(filled(cells), out);
@@ -195,11 +175,6 @@ class LawDensity final : public Density {
   }
 
  private:
-  bool is_outside(double value) const {
-    return value < support_.lowest || value > support_.highest ||
-           (support_.whole && value > std::floor(value));
-  }
-
   LawCells filled(const Cells& cells) const {
     const Block x = cells.missing ? cells.scratch.slice(Law::scratch_rows, 1) : cells.values;
     const double* given = cells.values.data;
@@ -219,18 +194,40 @@ std::unique_ptr<Density> LawFamily::bind(const Observations& /*x*/) const {
   return std::make_unique<LawDensity>(*this);
 }
 
-// Empty if the value suits the slot.
-std::string broken_rule(const Slot& slot, double value) {
-  if (slot.kind == Kind::probability) return value < 0 || value > 1 ? "between 0 and 1" : "";
-  if (slot.kind == Kind::not_negative && value < 0) return "0 or more";
-  if ((slot.kind == Kind::positive || slot.kind == Kind::deviation) &&
-      value < std::numeric_limits<double>::min()) {
-    return "positive";
-  }
-  return value > slot.largest ? fmt::format("at most {:g}", slot.largest) : "";
+}  // namespace
+
+double Slot::coordinate(double value, const ColumnScale& scale) const {
+  if (kind == Kind::location) return (value - scale.centre) / scale.spread;
+  if (kind == Kind::not_negative) return std::log1p(value);
+  if (kind == Kind::probability) return chance::coordinate(value);
+  return kind == Kind::real ? value : std::log(value);
 }
 
-}  // namespace
+double Slot::value_at(double coordinate, const ColumnScale& scale) const {
+  if (kind == Kind::location) return scale.centre + coordinate * scale.spread;
+  if (kind == Kind::not_negative) return std::abs(std::expm1(coordinate));
+  if (kind == Kind::probability) return chance::at(coordinate);
+  return kind == Kind::real ? coordinate : std::exp(coordinate);
+}
+
+void Slot::check(const Array& values, std::size_t index) const {
+  const double value = values(index);
+  const auto require = [&](bool holds, std::string_view rule) {
+    if (!holds)
+      core::fail("{} is {}, but it must be {}", element_name(name, values, index), value, rule);
+  };
+  if (kind == Kind::probability) require(value >= 0 && value <= 1, "between 0 and 1");
+  if (kind == Kind::not_negative) require(value >= 0, "0 or more");
+  if (kind == Kind::positive || kind == Kind::deviation)
+    require(value >= std::numeric_limits<double>::min(), "positive");
+  if (std::abs(value) > largest)
+    require(false, fmt::format("{} {:g}", kind == Kind::real ? "no further from 0 than" : "at most",
+                               largest));
+}
+
+std::string Support::objection(double value) const {
+  return excludes(value) ? fmt::format("{} is not {}", value, description) : "";
+}
 
 double Move::least(std::size_t slot) const {
   const Slot& own = slots_[slot];
@@ -262,9 +259,8 @@ std::shared_ptr<const Family> make_law(const Law& law, const Parameters& paramet
   for (std::size_t k = 0; k < names.size(); ++k) {
     const Array values = reader.like(names[k], names[0]);
     for (std::size_t j = 0; j < thetas.size(); ++j) {
+      law.slots()[k].check(values, j);
       thetas[j][k] = values(j);
-      if (const std::string rule = broken_rule(law.slots()[k], values(j)); !rule.empty())
-        core::fail("{}[{}] is {}, but it must be {}", names[k], j, values(j), rule);
     }
   }
   return std::make_shared<LawFamily>(law, std::move(thetas));
@@ -273,6 +269,19 @@ std::shared_ptr<const Family> make_law(const Law& law, const Parameters& paramet
 std::shared_ptr<const Family> blank_law(const Law& law, const Request& request) {
   return std::make_shared<LawFamily>(
       law, std::vector<Theta>(request.states, law.blank(request.rules.scales[0])));
+}
+
+Observations as_sample(Array draws, bool whole) {
+  if (!whole) return draws;
+  return core::own(Buffer<std::int64_t>(draws.data(), draws.data() + draws.size()),
+                   NumberType::int64, draws.shape()[0], draws.rank() == 1 ? 1 : draws.shape()[1]);
+}
+
+void refuse_priors(const Family& family, const UpdateRules& rules) {
+  for (const Group& group : family.groups()) {
+    if (!group.is_distribution && rules.prior.contains(group.name))
+      core::fail("{} emissions take no prior on '{}'", family.name(), group.name);
+  }
 }
 
 // A prior's two concentrations are those of failure and of success.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -39,6 +40,12 @@ struct Slot {
   Collapse collapse = Collapse::never;
   /// Larger values are refused, since the density would lose its digits.
   double largest = std::numeric_limits<double>::max();
+
+  /// As in Family::append_coordinates(), and back.
+  double coordinate(double value, const ColumnScale& scale) const;
+  double value_at(double coordinate, const ColumnScale& scale) const;
+  /// Throws Error unless the value at `index` suits it.
+  void check(const Array& values, std::size_t index) const;
 };
 
 struct Support {
@@ -47,7 +54,17 @@ struct Support {
   bool whole;
   /// What follows "is not".
   std::string_view description;
+
+  /// False for NaN.
+  bool excludes(double value) const {
+    return value < lowest || value > highest || (whole && value > std::floor(value));
+  }
+  /// As in Density.
+  std::string objection(double value) const;
 };
+
+inline constexpr Support all_counts{0, 0x1p53, true,
+                                    "a count, which is a whole number from 0 to 2^53"};
 
 /// One state's parameters on their way to new values.
 class Move {
@@ -117,6 +134,7 @@ class Law {
   virtual double draw(const Theta& theta, core::Random& random) const = 0;
   virtual Tails tails(const Theta& theta, double value) const = 0;
   virtual std::optional<Marginal> marginal(const Theta& theta) const = 0;
+  virtual bool is_angle() const { return false; }
   virtual double sort_key(const Theta& theta) const { return theta[0]; }
 };
 
@@ -133,6 +151,11 @@ inline constexpr Registration law_registration{
     TheLaw::family, false,
     [](const Parameters& parameters) { return make_law(law_instance<TheLaw>, parameters); },
     [](const Request& request) { return blank_law(law_instance<TheLaw>, request); }};
+
+/// Draws of shape (T) or (T, D), as integers if they are `whole`.
+Observations as_sample(Array draws, bool whole);
+/// For a family that takes none: throws Error if `rules` has a prior on one of its parameters.
+void refuse_priors(const Family& family, const UpdateRules& rules);
 
 /// A probability for each state, such as that of a 1: its estimate, prior and coordinate.
 namespace chance {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 #include <numeric>
 
 #include "emission/special.hpp"
@@ -21,8 +22,21 @@ Mixture::Mixture(const Family& family, std::size_t column, std::span<const doubl
 
 double Mixture::mean() const {
   double sum = 0;
-  for (const Part& part : parts_) sum += part.weight * part.marginal.mean;
-  return sum;
+  if (!family_.is_angle(column_)) {
+    for (const Part& part : parts_) sum += part.weight * part.marginal.mean;
+    return sum;
+  }
+  double sines = 0;
+  for (const auto& [state, weight, marginal] : parts_) {
+    sum += weight * (1 - marginal.variance) * std::cos(marginal.mean);
+    sines += weight * (1 - marginal.variance) * std::sin(marginal.mean);
+  }
+  return std::hypot(sum, sines) > 1e-12 ? std::atan2(sines, sum) : std::nan("");
+}
+
+double Mixture::wound(double angle) const {
+  const double rest = std::remainder(angle, 2 * std::numbers::pi);
+  return std::round((angle - rest) / (2 * std::numbers::pi)) + excess(rest, 0);
 }
 
 // From each state's smaller tail, so that the tails still count between two far modes.
@@ -38,6 +52,13 @@ double Mixture::excess(double value, double share) const {
 }
 
 double Mixture::quantile(double share) const {
+  if (family_.is_angle(column_)) {
+    const double cut = mean() - std::numbers::pi;
+    if (std::isnan(cut)) return cut;
+    const double target = wound(cut) + share;
+    return cut + falling_root([&](double arc) { return target - wound(cut + arc); }, 1e-12,
+                              2 * std::numbers::pi);
+  }
   // By Chebyshev's inequality, every state's own quantile is within this many of its deviations.
   const double reach = 2 / std::sqrt(std::min(share, 1 - share));
   constexpr double far = std::numeric_limits<double>::infinity();

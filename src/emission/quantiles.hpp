@@ -14,8 +14,10 @@ class Mixture {
   /// `weights` are the probabilities of the states.
   Mixture(const Family& family, std::size_t column, std::span<const double> weights);
 
+  /// For angles, the mean direction; NaN if they have none.
   double mean() const;
-  /// The least x with P(X <= x) >= share, which lies strictly between 0 and 1.
+  /// The least x with P(X <= x) >= share, which lies strictly between 0 and 1. Angles are
+  /// taken to lie within half a turn of their mean direction.
   double quantile(double share) const;
 
  private:
@@ -27,6 +29,8 @@ class Mixture {
 
   /// P(X <= value) - share.
   double excess(double value, double share) const;
+  /// For angles: the probability from -pi to `angle`, to which each further turn adds 1.
+  double wound(double angle) const;
 
   const Family& family_;
   std::size_t column_;

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "core/fail.hpp"
-#include "core/own.hpp"
 #include "core/probability.hpp"
 #include "emission/columns.hpp"
 #include "emission/law.hpp"
@@ -54,9 +53,7 @@ class InflatedFamily final : public Family {
     Array draws = Array::uninitialized({path.size()});
     for (std::size_t t = 0; t < path.size(); ++t)
       draws(t) = random.uniform() < zeros_(static_cast<std::size_t>(path[t])) ? 0 : own.value(t);
-    if (!has_counts()) return draws;
-    return core::own(Buffer<std::int64_t>(draws.data(), draws.data() + draws.size()),
-                     NumberType::int64, path.size(), 1);
+    return as_sample(std::move(draws), has_counts());
   }
 
   Tails tails(std::size_t state, std::size_t /*column*/, double value) const override {
@@ -216,10 +213,8 @@ std::shared_ptr<const Family> make_inflated(std::string_view name, Parameters pa
   if (found == parameters.end()) core::fail("{} emissions need the parameter 'zeros'", name);
   Array zeros = std::get<Array>(found->second);
   parameters.erase(found);
-  for (std::size_t j = 0; j < zeros.size(); ++j) {
-    if (zeros(j) < 0 || zeros(j) > 1)
-      core::fail("zeros[{}] is {}, but it must be between 0 and 1", j, zeros(j));
-  }
+  for (std::size_t j = 0; j < zeros.size(); ++j)
+    Slot{"zeros", Slot::Kind::probability}.check(zeros, j);
   return std::make_shared<InflatedFamily>(
       name, find_family(name.substr(prefix.size())).make(parameters), std::move(zeros));
 }

@@ -7,6 +7,7 @@
 
 #include "core/fail.hpp"
 #include "core/names.hpp"
+#include "emission/family.hpp"
 #include "hmm/logit.hpp"
 
 namespace markova::hmm {
@@ -66,7 +67,7 @@ void check_covariates(const Observations& x) {
 RowsAhead::RowsAhead(const Observations& rows, std::string_view what, std::size_t sequences,
                      std::size_t fewest, std::size_t most)
     : rows_(rows) {
-  if (rows.is_text()) core::fail("the {} must be numbers", what);
+  if (rows.is_text() || !rows.input().words.empty()) core::fail("the {} must be numbers", what);
   if (rows.sequences() != 1 && rows.sequences() != sequences) {
     core::fail("there are {} sequences of {} for {}; give one for all, or one for each",
                rows.sequences(), what, sequences);
@@ -94,6 +95,20 @@ Observations RowsAhead::take(std::span<const std::size_t> lengths) const {
     }
   }
   return Observations(std::move(values)).with_input({.columns = rows_.input().columns});
+}
+
+void check_regressors(const Emission& emission, const Observations& regressors) {
+  const std::size_t count = emission.implementation()->regressors();
+  if (regressors.columns() != count) {
+    core::fail("this {} emission takes {} regressor{}, but was given {}", emission.family(), count,
+               count == 1 ? "" : "s", regressors.columns());
+  }
+  for (std::size_t k = 0; k < regressors.steps() * count; ++k) {
+    const double value = regressors.value(k / count, k % count);
+    if (std::isinf(value))
+      core::fail("{}: the regressor {} is not a finite number", regressors.locate(k / count),
+                 value);
+  }
 }
 
 }  // namespace markova::hmm

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "markova/emission.hpp"
 #include "markova/observations.hpp"
 
 // The rules that covariates obey, wherever they come from.
@@ -56,5 +57,8 @@ class RowsAhead {
  private:
   Observations rows_;
 };
+
+/// Throws Error unless the emissions take these regressors, all of them finite or missing.
+void check_regressors(const Emission& emission, const Observations& regressors);
 
 }  // namespace markova::hmm

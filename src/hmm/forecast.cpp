@@ -1,6 +1,7 @@
 #include "markova/forecast.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "hmm/bound.hpp"
@@ -55,6 +56,17 @@ std::size_t context_after(const emission::Family& family, const Observations& x,
   return index < 0 ? 0 : static_cast<std::size_t>(index) + 1;
 }
 
+// Those of the sequence [first, stop) that a family of numbers remembers, with gaps before it.
+std::vector<double> last_rows(const emission::Family& family, const Observations& x,
+                              std::size_t first, std::size_t stop) {
+  std::vector<double> values;
+  for (std::size_t back = family.symbols() == nullptr ? family.memory() : 0; back > 0; --back) {
+    for (std::size_t column = 0; column < x.columns(); ++column)
+      values.push_back(back <= stop - first ? x.value(stop - back, column) : std::nan(""));
+  }
+  return values;
+}
+
 }  // namespace
 }  // namespace hmm
 
@@ -87,8 +99,8 @@ Forecast HMM::forecast(const Observations& x, const ForecastOptions& options) co
       drive(row);
     }
     forecaster.follow(
-        s, filter,
-        stop > first ? hmm::context_after(*emission().implementation(), x, stop - 1) : 0);
+        s, filter, stop > first ? hmm::context_after(*emission().implementation(), x, stop - 1) : 0,
+        hmm::last_rows(*emission().implementation(), x, first, stop));
   }
   return std::move(forecaster).finish();
 }

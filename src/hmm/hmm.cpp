@@ -104,6 +104,7 @@ HMM::HMM(Array start, Table transitions, Emission emission, HMMOptions options) 
                emission.dimensions());
   }
   core::check_names(columns, "columns");
+  options.input.words = emission.words();
   hmm::Model model{nullptr, std::move(emission), std::move(options.states),
                    std::move(options.input)};
   if (options.order == 1) {

@@ -35,6 +35,15 @@ std::size_t draw_move(const Dynamics& dynamics, std::size_t state,
   return drawn;
 }
 
+// With a first column for the responses.
+Observations after_gaps(const Observations& regressors) {
+  Array rows = Array::filled({regressors.steps(), 1 + regressors.columns()}, std::nan(""));
+  for (std::size_t t = 0; t < regressors.steps(); ++t) {
+    for (std::size_t k = 0; k < regressors.columns(); ++k) rows(t, 1 + k) = regressors.value(t, k);
+  }
+  return rows;
+}
+
 }  // namespace
 
 Path sample_states(const Dynamics& dynamics, std::span<std::size_t> lengths, std::size_t columns,
@@ -66,12 +75,19 @@ Path sample_states(const Dynamics& dynamics, std::span<std::size_t> lengths, std
 
 Sample sample(const Model& model, std::size_t steps, const SampleOptions& options) {
   std::size_t sequences = options.sequences;
-  std::optional<RowsAhead> covariates;
-  if (const auto& given = options.covariates) {
-    if (sequences == 1) sequences = given->sequences();
-    covariates.emplace(*given, "covariates", sequences, steps, steps > 0 ? steps : given->steps());
+  for (const auto* given : {&options.covariates, &options.regressors}) {
+    if (*given && sequences == 1) sequences = (*given)->sequences();
   }
-  const std::size_t longest = steps == 0 && covariates ? covariates->longest() : steps;
+  const auto ahead = [&](const std::optional<Observations>& given, std::string_view what) {
+    return given ? std::optional<RowsAhead>(std::in_place, *given, what, sequences, steps,
+                                            steps > 0 ? steps : given->steps())
+                 : std::nullopt;
+  };
+  const std::optional<RowsAhead> covariates = ahead(options.covariates, "covariates");
+  const std::optional<RowsAhead> regressors = ahead(options.regressors, "regressors");
+  if (regressors) check_regressors(model.emission, regressors->rows());
+  const std::optional<RowsAhead>& given = covariates ? covariates : regressors;
+  const std::size_t longest = steps == 0 && given ? given->longest() : steps;
   if (longest == 0 || sequences == 0)
     core::fail("a sample needs at least one sequence and one step");
   const std::size_t columns = model.emission.dimensions();
@@ -80,10 +96,17 @@ Sample sample(const Model& model, std::size_t steps, const SampleOptions& option
 
   core::Random random(options.seed);
   std::vector<std::size_t> lengths(sequences, steps);
-  for (std::size_t s = 0; covariates && s < sequences; ++s) lengths[s] = covariates->length(s);
+  for (std::size_t s = 0; given && s < sequences; ++s) {
+    lengths[s] = given->length(s);
+    if (regressors && regressors->length(s) != lengths[s])
+      core::fail("the regressors and the covariates must have as many rows");
+  }
   Path path =
       sample_states(*model.dynamics, lengths, columns, random, covariates ? &*covariates : nullptr);
-  Observations observations = model.emission.implementation()->sample(path, lengths, random);
+  const emission::Family& family = *model.emission.implementation();
+  Observations observations =
+      regressors ? family.sample_like(path, after_gaps(regressors->take(lengths)), random)
+                 : family.sample(path, lengths, random);
   if (covariates) observations = observations.with_covariates(covariates->take(lengths));
   return {observations.with_lengths(lengths).with_input(model.input), std::move(path)};
 }

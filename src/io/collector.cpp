@@ -8,6 +8,7 @@
 
 #include "core/unicode.hpp"
 #include "io/errors.hpp"
+#include "io/table_shape.hpp"
 
 namespace markova::io {
 namespace {
@@ -94,6 +95,13 @@ Collector::Collector(const Plan& plan, const ReadOptions& options, bool continue
       coder_(options.missing, plan.symbols_like_gaps),
       label_coder_(options.missing, {}) {
   result_.spare.resize(plan.columns.spare.size());
+  if (!plan.columns.words.empty()) word_coders_.resize(plan.width);
+  for (std::size_t k = 0; const std::size_t c : plan.columns.observed) {
+    if (std::ranges::count(plan.columns.words, c) > 0)
+      word_coders_[c] =
+          std::make_unique<SymbolCoder>(options.missing, known_words(options.model, k));
+    ++k;
+  }
 }
 
 void Collector::add_steps(std::size_t line, std::size_t count) {
@@ -105,7 +113,7 @@ void Collector::add_steps(std::size_t line, std::size_t count) {
 void Collector::add_value(std::string_view cell, std::size_t column) {
   const bool is_missing = plan_.symbols
                               ? codes_.emplace_back(coder_.code(cell)) == Observations::missing_code
-                              : std::isnan(numbers_.emplace_back(read_number(cell, column)));
+                              : std::isnan(numbers_.emplace_back(read_cell(cell, column)));
   if (is_missing && result_.missing_count++ == 0) result_.first_missing_line = line_;
 }
 
@@ -115,6 +123,12 @@ void Collector::add_group(std::string_view cell) {
     names.emplace_back(name);
     return static_cast<std::int32_t>(names.size() - 1);
   }));
+}
+
+double Collector::read_cell(std::string_view cell, std::size_t column) {
+  if (word_coders_.empty() || !word_coders_[column]) return read_number(cell, column);
+  const std::int32_t code = word_coders_[column]->code(cell);
+  return code == Observations::missing_code ? missing_number : code;
 }
 
 double Collector::read_number(std::string_view cell, std::size_t column) {
@@ -171,7 +185,13 @@ Collected Collector::finish() && {
                                   ? Observations::coded(std::move(codes_), coder_.take_vocabulary())
                                   : Observations(Array::from_values(shape, std::move(numbers_)));
   Dataset& data = result_.data;
-  data.observations = values.with_lengths(lengths_).with_input(plan_.input).with_locator(locator);
+  InputFormat input = plan_.input;
+  for (std::size_t k = 0; !word_coders_.empty() && k < width_; ++k) {
+    const auto& coder = word_coders_[plan_.columns.observed[k]];
+    input.words.push_back(coder ? coder->take_vocabulary() : std::vector<std::string>());
+  }
+  data.observations =
+      values.with_lengths(lengths_).with_input(std::move(input)).with_locator(locator);
   if (const std::vector<std::string>& names = plan_.input.covariates; !names.empty()) {
     const Observations covariates =
         Array::from_values({steps_, names.size()}, std::move(covariates_));

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -104,6 +105,7 @@ class Collector {
   Collected finish() &&;
 
  private:
+  double read_cell(std::string_view cell, std::size_t column);
   double read_number(std::string_view cell, std::size_t column);
   [[noreturn]] void refuse_number(std::string_view cell, std::size_t column) const;
 
@@ -122,6 +124,8 @@ class Collector {
   Buffer<std::int32_t> labels_;
   SymbolCoder coder_;
   SymbolCoder label_coder_;
+  /// For each column of a table that has words among them; null for the others.
+  std::vector<std::unique_ptr<SymbolCoder>> word_coders_;
   CodeCache group_codes_;
   Collected result_;
 };

@@ -298,7 +298,7 @@ class ColumnChooser {
     return time;
   }
 
-  void check_observed() const {
+  void check_observed() {
     const Indices& observed = choice_.observed;
     if (observed.empty()) fail_in(file_, "no column is left to observe; {}", describe_table());
     const std::string_view advice =
@@ -310,9 +310,13 @@ class ColumnChooser {
               counted(options_.model->emission().dimensions(), "column"),
               observed.size() == 1 ? "is" : "are", observed.size(), list(observed), advice);
     }
-    if (observed.size() == 1) return;
-    for (const std::size_t c : observed) {
-      if (options_.values == Values::symbols || tally(table_.body, c).is_text()) {
+    for (std::size_t k = 0; k < observed.size(); ++k) {
+      const std::size_t c = observed[k];
+      const bool is_text = observed.size() > 1 && tally(table_.body, c).is_text();
+      if (options_.model ? !known_words(options_.model, k).empty()
+                         : is_text && options_.values == Values::symbols) {
+        choice_.words.push_back(c);
+      } else if (is_text) {
         fail_in(file_, "column {} holds text, which can only be observed alone, not among {}; {}",
                 list({c}), list(observed), advice);
       }

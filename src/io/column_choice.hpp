@@ -13,6 +13,8 @@ namespace markova::io {
 /// The part that each column of a table plays, by index.
 struct ColumnChoice {
   std::vector<std::size_t> observed;
+  /// Those of them that hold words, in a table that may also have numbers.
+  std::vector<std::size_t> words;
   std::vector<std::size_t> covariates;
   std::optional<std::size_t> time;
   std::optional<std::size_t> group;

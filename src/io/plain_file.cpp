@@ -13,6 +13,7 @@ namespace {
 void note_contents(const Collected& read, const Plan& plan, std::vector<std::string>& notes) {
   const Dataset& data = read.data;
   if (!plan.names.empty()) note_near_twins(data.observations.vocabulary(), notes);
+  for (const auto& words : data.observations.input().words) note_near_twins(words, notes);
   if (data.labels) note_near_twins(data.labels->vocabulary(), notes);
   note_near_twins(data.groups, notes);
   if (read.missing_count > 0) {

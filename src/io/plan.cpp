@@ -115,7 +115,8 @@ Plan plan_rows(const Preview& preview, const TableShape& table, const ReadOption
   plan.columns = choose_columns(preview.file, table, options);
 
   const std::vector<std::size_t>& observed = plan.columns.observed;
-  plan.symbols = reads_symbols(options, tally(table.body, observed.front()));
+  plan.symbols =
+      observed.size() == 1 && reads_symbols(options, tally(table.body, observed.front()));
   std::vector<std::size_t> numbers = plan.columns.covariates;
   if (!plan.symbols) numbers.insert(numbers.end(), observed.begin(), observed.end());
   if (!numbers.empty()) plan.style = find_number_style(preview, table.body, numbers, options);

@@ -214,4 +214,9 @@ std::vector<std::string> text_symbols(const std::optional<HMM>& model) {
   return {};
 }
 
+std::vector<std::string> known_words(const std::optional<HMM>& model, std::size_t column) {
+  if (!model || column >= model->input().words.size()) return {};
+  return model->input().words[column];
+}
+
 }  // namespace markova::io

@@ -45,5 +45,7 @@ bool names_model_columns(const PreviewRow& row, const HMM& model);
 
 /// The model's symbols, if they are words.
 std::vector<std::string> text_symbols(const std::optional<HMM>& model);
+/// Those of one of a model's mixed columns.
+std::vector<std::string> known_words(const std::optional<HMM>& model, std::size_t column);
 
 }  // namespace markova::io

@@ -88,7 +88,8 @@ std::size_t rows_consumed(Transform transform) {
 
 Observations transformed(const Observations& x, Transform transform) {
   if (transform == Transform::none) return x;
-  if (x.is_text()) core::fail("the transform {} needs numbers, not symbols", name_of(transform));
+  if (x.is_text() || !x.input().words.empty())
+    core::fail("the transform {} needs numbers, not symbols", name_of(transform));
   Buffer<double> values = levels_of(x, transform);
   const std::size_t width = x.columns();
   const std::size_t consumed = rows_consumed(transform);

@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 
 import markova as mk
 
+from .family_cases import CASES, chain
 from .same_fit import START, TRUTH, assert_same_fit, assert_same_model, cut, panel, sequences
-from .test_families import CASES, chain
 
 ONE_STEP = {"max_iterations": 1, "tolerance": 0, "accelerate": False}
 X = sequences()

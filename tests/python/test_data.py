@@ -174,7 +174,7 @@ def test_long_unrepeated_strings_get_advice(boxes):
         ([np.ones((2, 2)), ["a"]], None, "some of the sequences are words"),
         ([np.ones((1, 1, 1))], None, "sequence 0: it holds many"),
         ([[[1, 2], [3]]], None, "sequence 0: its rows differ"),
-        (np.array([["a", "b"]]), None, "only one column"),
+        (np.array([["a", "b"]]), None, "have 2 columns"),
         (np.ones((1, 1, 1, 1)), None, "shape is"),
         (np.array(1.0), None, "shape is"),
         (np.ones((3, 0)), None, "column"),

@@ -94,7 +94,7 @@ def read(model: HMM, x: Data, lengths: Lengths | None, covariates: Data | None =
 
 
 def _table(observations: Observations) -> Floats:
-    return np.asarray(observations.values(), np.float64).reshape(observations.steps, -1)
+    return np.asarray(observations.numbers(), np.float64).reshape(observations.steps, -1)
 
 
 def _timeline(x: Data, observations: Observations, layout: Layout) -> Timeline:

@@ -196,7 +196,7 @@ def forecast(
     driving, _ = read_ahead(ahead, model._roles, count_of(model._core), series.timeline.names)
 
     def at_level(level: float) -> dict[str, Floats]:
-        fields = _core.forecast(model._core, series.observations, steps, level, None, driving)
+        fields = _core.forecast(model._core, series.observations, steps, level, None, driving, None)
         return {name: rows[index * steps : (index + 1) * steps] for name, rows in fields.items()}
 
     outer = at_level(as_real("level", level))

@@ -10,6 +10,7 @@
 #include "core/parallel.hpp"
 #include "core/shape.hpp"
 #include "emission/quantiles.hpp"
+#include "hmm/online/line_forecast.hpp"
 
 namespace markova::hmm {
 
@@ -31,11 +32,16 @@ Forecaster::Forecaster(const Model& model, const ForecastOptions& options, std::
         "the model's transitions depend on covariates, so a forecast of more than one step needs "
         "those of the steps ahead");
   }
+  if (const auto& ahead = options.regressors) {
+    regressors_.emplace(*ahead, "regressors ahead", sequences, options.steps, options.steps);
+    check_regressors(model.emission, *ahead);
+  }
 
   const std::size_t states = family_.states();
   const auto table = SymbolTable::of(family_, std::size_t{1} << 24U);
   const std::size_t symbols = table ? family_.symbols()->size() : 0;
-  std::size_t columns = 0;
+  const bool has_lines = regressors_ || (family_.memory() > 0 && family_.symbols() == nullptr);
+  std::size_t columns = has_lines ? family_.dimensions() : 0;
   for (std::size_t column = 0; column < family_.dimensions(); ++column) {
     if (family_.marginal(0, column)) columns = family_.dimensions();
   }
@@ -82,8 +88,10 @@ const Table& Forecaster::moves_out_of(std::size_t row) {
   return moves_.logarithms();
 }
 
-void Forecaster::follow(std::size_t sequence, Filter& filter, std::size_t context) {
+void Forecaster::follow(std::size_t sequence, Filter& filter, std::size_t context,
+                        std::span<const double> history) {
   const std::size_t first = sequence * forecast_.steps;
+  if (regressors_ || !history.empty()) add_lines(sequence, filter, history);
   if (emissions_.shape()[0] > 1) add_symbols_in_context(first, filter, context);
   const std::vector<double> gap(family_.states(), 0.0);
   const double before = filter.log_likelihood();
@@ -156,6 +164,21 @@ void Forecaster::add_numbers(std::size_t row) {
     forecast_.median(row, column) = mixture.quantile(0.5);
     forecast_.lower(row, column) = mixture.quantile(outside);
     forecast_.upper(row, column) = mixture.quantile(1 - outside);
+  }
+}
+
+void Forecaster::add_lines(std::size_t sequence, const Filter& filter,
+                           std::span<const double> history) {
+  LineForecast lines(dynamic_cast<const emission::RegressionFamily&>(family_), filter, history);
+  std::vector<double> given(family_.regressors());
+  for (std::size_t step = 0; step < forecast_.steps; ++step) {
+    const std::size_t row = sequence * forecast_.steps + step;
+    // With durations, the filter's chain need not be the model's own.
+    if (step > 0)
+      lines.move(moves_.vary() ? moves_out_of(row - 1) : filter.dynamics().log_transitions());
+    for (std::size_t k = 0; regressors_ && k < given.size(); ++k)
+      given[k] = regressors_->rows().value(regressors_->first(sequence) + step, k);
+    lines.emit(given, forecast_, row);
   }
 }
 

@@ -23,8 +23,10 @@ class Forecaster {
   Forecaster(const Model& model, const ForecastOptions& options, std::size_t sequences);
 
   /// Runs `filter` on from the end of a sequence, whose last symbol gives the `context` of a
-  /// SymbolTable. With covariates, its last step must have been driven.
-  void follow(std::size_t sequence, Filter& filter, std::size_t context);
+  /// SymbolTable, and whose last rows of numbers are the `history` that the family remembers. With
+  /// covariates, its last step must have been driven.
+  void follow(std::size_t sequence, Filter& filter, std::size_t context,
+              std::span<const double> history);
   Forecast finish() &&;
 
  private:
@@ -33,11 +35,13 @@ class Forecaster {
   void add_symbols(std::size_t row);
   void add_symbols_in_context(std::size_t first_row, const Filter& filter, std::size_t context);
   void add_numbers(std::size_t row);
+  void add_lines(std::size_t sequence, const Filter& filter, std::span<const double> history);
 
   const emission::Family& family_;
   std::size_t threads_;
   StepMoves moves_;
   std::optional<RowsAhead> covariates_;
+  std::optional<RowsAhead> regressors_;
   /// P(symbol | context, state), context x symbol x state; empty if symbols are not forecast.
   Array emissions_;
   Forecast forecast_;

@@ -137,26 +137,34 @@ class NormalSteps final : public NumberSteps {
   std::vector<double> likelihoods_;
 };
 
-// One column with a memory. The family is shown the latest values as a short sequence.
+// For a family that makes its own tape. It is shown the latest rows as a short sequence.
 class HistorySteps final : public StepReader {
  public:
-  explicit HistorySteps(const emission::Family& family)
-      : family_(family), values_(family.memory() + 1, std::nan("")) {}
+  HistorySteps(const emission::Family& family, const InputFormat& input)
+      : family_(family),
+        input_{.columns = input.columns},
+        rows_(Array::filled({family.memory() + 1, family.dimensions()}, std::nan(""))) {}
 
   Evidence read(std::span<const double> row) override {
-    require_columns(row, 1);
-    values_.back() = row[0];
-    likelihoods_ = last_likelihoods(family_, values_);
+    require_columns(row, family_.dimensions());
+    std::ranges::copy(row, rows_.row(family_.memory()).begin());
+    likelihoods_ = last_likelihoods(family_, Observations(rows_).with_input(input_));
     return {likelihoods_.values()};
   }
   Evidence read(std::string_view symbol) override { refuse_text(family_, symbol); }
 
-  void advance() override { std::shift_left(values_.begin(), values_.end(), 1); }
-  void forget() override { std::ranges::fill(values_, std::nan("")); }
+  void advance() override {
+    std::ranges::copy(rows_.values().subspan(family_.dimensions()), rows_.data());
+  }
+  void forget() override { std::ranges::fill(rows_.values(), std::nan("")); }
+  std::span<const double> history() const override {
+    return rows_.values().first(family_.memory() * family_.dimensions());
+  }
 
  private:
   const emission::Family& family_;
-  std::vector<double> values_;
+  InputFormat input_;
+  Array rows_;
   Array likelihoods_;
 };
 
@@ -240,7 +248,7 @@ class SymbolSteps final : public StepReader {
 std::unique_ptr<StepReader> StepReader::of(const Model& model) {
   const emission::Family& family = *model.emission.implementation();
   if (family.symbols() != nullptr) return std::make_unique<SymbolSteps>(family);
-  if (family.memory() > 0) return std::make_unique<HistorySteps>(family);
+  if (family.makes_tape()) return std::make_unique<HistorySteps>(family, model.input);
   if (family.name() == "gaussian" && family.dimensions() == 1)
     return std::make_unique<NormalSteps>(family, model.input);
   return std::make_unique<NumberSteps>(family, model.input);

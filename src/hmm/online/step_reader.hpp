@@ -26,6 +26,8 @@ class StepReader {
   virtual void forget() {}
   /// That as a context of a SymbolTable.
   virtual std::size_t context() const { return 0; }
+  /// Or as the rows of numbers that the family remembers, the oldest first.
+  virtual std::span<const double> history() const { return {}; }
 };
 
 }  // namespace markova::hmm

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "emission/columns.hpp"
 #include "hmm/covariates.hpp"
 #include "hmm/logit.hpp"
 #include "hmm/online/forecaster.hpp"
@@ -172,6 +173,8 @@ std::span<const double> Stream::update(const Observations& x, std::size_t row) {
   values.resize(x.columns());
   for (std::size_t column = 0; column < values.size(); ++column)
     values[column] = x.value(row, column);
+  if (!x.input().words.empty())
+    emission::recode_words(*state_->model.emission().implementation(), x, row, values);
   return state_->update(std::span<const double>(values), covariates, source);
 }
 
@@ -268,7 +271,7 @@ Forecast Stream::forecast(const ForecastOptions& options) const {
   state_->require_driven();
   hmm::Filter ahead(state_->dynamics, 0);
   ahead.restart(state_->filter);
-  forecaster.follow(0, ahead, state_->reader->context());
+  forecaster.follow(0, ahead, state_->reader->context(), state_->reader->history());
   return std::move(forecaster).finish();
 }
 

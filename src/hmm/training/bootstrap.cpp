@@ -87,7 +87,8 @@ class Resampler {
     for (std::size_t& length : lengths) length = ends && length > 0 ? 100 * x_.steps() : length;
     states = sample_states(*model_.dynamics, lengths, x_.columns(), random,
                            covariates_ ? &*covariates_ : nullptr);
-    Observations drawn = model_.family->sample(states, lengths, random);
+    Observations drawn = ends ? model_.family->sample(states, lengths, random)
+                              : model_.family->sample_like(states, x_, random);
     if (covariates_) drawn = drawn.with_covariates(x_.covariates());
     const auto is_gap = [this](std::size_t row, std::size_t column) {
       return std::isnan(x_.value(row, column));

@@ -89,7 +89,7 @@ std::string_view family_name(const Observations& x, const FitOptions& options) {
   if (options.components) return "gaussian_mixture";
   if (options.lags) return "autoregressive";
   if (x.is_text()) return x.input().segment ? "bigram" : "categorical";
-  if (!options.covariance.empty()) return "gaussian";
+  if (!options.covariance.empty() || !x.input().words.empty()) return "gaussian";
   for (std::size_t row = 0; row < x.steps(); ++row) {
     for (std::size_t column = 0; column < x.columns(); ++column) {
       const double value = x.value(row, column);

@@ -59,6 +59,12 @@ Rearrangements::Rearrangements(const Trainer& trainer, const Estimate& blank,
                         Split::by_chance});
     }
   }
+  // The states of a regression differ in their residuals, which the features do not show.
+  const bool has_lines = fitted.family->is_conditional() && fitted.family->least_occupancy() > 0;
+  for (std::size_t k = 0; has_lines && !removals_.empty() && k < bands * states_; ++k) {
+    if (k % states_ != removals_[0].state)
+      moves_.push_back({0, k % states_, Split::by_band, k / states_});
+  }
 }
 
 // Nothing leads to the state, and the others get a few steps to take over its rows.
@@ -107,6 +113,17 @@ std::vector<double> Rearrangements::split_scores(const Move& move,
   return principal_scores(local, weights);
 }
 
+// A narrow state may lie anywhere inside a wide one, so each band of its quantiles is tried.
+std::vector<double> Rearrangements::band_scores(const Move& move) const {
+  const emission::Family& family = *removals_[move.removal].rest.estimate.family;
+  std::vector<double> scores(trainer_.x().steps());
+  for (std::size_t row = 0; row < scores.size(); ++row) {
+    const double share = std::exp(family.tails_at(move.split, trainer_.x(), row, 0).below);
+    scores[row] = 0.5 - std::abs(share * bands - static_cast<double>(move.band) - 0.5);
+  }
+  return scores;
+}
+
 // Each stay in the state goes to one side or the other as a whole.
 std::vector<double> Rearrangements::chance_scores(std::size_t index,
                                                   std::span<const double> weights) {
@@ -125,10 +142,13 @@ Estimate Rearrangements::make(std::size_t index) const {
   Array assignment = removal.posterior;
   std::vector<double> weights(assignment.shape()[0]);
   for (std::size_t row = 0; row < weights.size(); ++row) weights[row] = assignment(row, move.split);
-  const std::vector<double> scores =
-      move.kind == Split::by_chance ? chance_scores(index, weights) : split_scores(move, weights);
+  const std::vector<double> scores = move.kind == Split::by_chance ? chance_scores(index, weights)
+                                     : move.kind == Split::by_band ? band_scores(move)
+                                                                   : split_scores(move, weights);
+  // More of the other rows would make a band wide again.
+  const double spill = move.kind == Split::by_band ? 1e-3 : usual_spill;
   for (std::size_t row = 0; row < weights.size(); ++row) {
-    const double share = scores[row] > 0 ? 0.99 : 0.01;
+    const double share = scores[row] > 0 ? 1 - spill : spill;
     assignment(row, removal.state) = share * weights[row];
     assignment(row, move.split) = (1 - share) * weights[row];
   }

@@ -20,7 +20,7 @@ class Rearrangements {
   Estimate make(std::size_t index) const;
 
  private:
-  enum class Split : std::uint8_t { by_level, by_smoothed_level, by_misfit, by_chance };
+  enum class Split : std::uint8_t { by_level, by_smoothed_level, by_misfit, by_chance, by_band };
   /// The fit without one state.
   struct Removal {
     std::size_t state = 0;
@@ -32,11 +32,15 @@ class Rearrangements {
     std::size_t removal;
     std::size_t split;
     Split kind;
+    std::size_t band = 0;
   };
 
   Removal remove(const Estimate& fitted, std::size_t state) const;
   static std::vector<double> chance_scores(std::size_t index, std::span<const double> weights);
+  std::vector<double> band_scores(const Move& move) const;
   std::vector<double> split_scores(const Move& move, std::span<const double> weights) const;
+
+  static constexpr std::size_t bands = 8;
 
   const Trainer& trainer_;
   const Estimate& blank_;
