@@ -57,6 +57,14 @@ def test_a_grouped_table_in_any_order(tmp_path, order, flags):
         assert_same([*arguments, "--batch-size", size], arguments)
 
 
+def test_a_table_with_words_and_covariates(tmp_path):
+    table = [(*row, row[1] % 5) for row in sorted(rows(), key=lambda row: row[1])]
+    arguments = [write(tmp_path / "table.csv", table, "id,year,level,tag,load"), "--group", "id"]
+    arguments += ["--emission", "level=gaussian,tag=categorical", "--covariates", "load"]
+    arguments += ["--states", 1]
+    assert_same([*arguments, "--batch-size", 150], arguments)
+
+
 def test_many_files_and_a_pipe(tmp_path):
     table = rows()
     whole = write(tmp_path / "whole.csv", table)

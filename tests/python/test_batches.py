@@ -144,6 +144,20 @@ def test_frames_are_read_as_in_memory():
     assert (fit.model.columns, fit.model.group) == (["a", "b"], "id")
 
 
+def test_a_column_of_words_may_have_other_words_in_each_batch():
+    table = panel(X)
+    table["b"] = [f"word{round(value)}" for value in table["b"] + table.index // 700]
+    frames = [table[table["id"].isin(ids)] for ids in cut(table["id"].unique())]
+    options = {"group": "id", "time": "t", "emission": {"a": "gaussian", "b": "categorical"}}
+    # The search's starts depend on how the words are numbered, and its maximum does not.
+    found = [mk.fit(x, states=2, **options).log_likelihood for x in (table, mk.Batches(frames))]
+    assert_allclose(*found, rtol=1e-9)
+    model = mk.fit(table, states=2, max_iterations=2, **options).model
+    both(table, frames, init=model)
+    total = sum(mk.Statistics(model, frame) for frame in frames)
+    assert_same_model(total.update(model), mk.fit(table, init=model, **ONE_STEP).model)
+
+
 def test_covariates_are_carried_along():
     table = panel(X)
     table["load"] = 100 + table["t"] / 50 + np.random.default_rng(0).normal(size=len(table))
