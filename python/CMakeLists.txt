@@ -37,6 +37,8 @@ nanobind_add_module(markova_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
 set_target_properties(markova_python PROPERTIES OUTPUT_NAME _core)
 target_link_libraries(markova_python PRIVATE markova fmt::fmt)
 markova_warnings(markova_python)
+# The bindings of different models share their inner names.
+markova_compile_in_groups(markova_python EXCEPT src/bind_)
 
 if(SKBUILD)
   install(TARGETS markova_python LIBRARY DESTINATION markova COMPONENT wheel)

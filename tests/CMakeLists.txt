@@ -29,6 +29,7 @@ markova_warnings(markova_allocation_tests)
 add_subdirectory(chain)
 add_subdirectory(io)
 add_subdirectory(network)
+markova_compile_in_groups(markova_tests)
 
 include(GoogleTest)
 gtest_discover_tests(markova_tests DISCOVERY_MODE PRE_TEST)

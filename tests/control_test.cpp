@@ -12,8 +12,6 @@
 namespace markova::test {
 namespace {
 
-const double gap = std::nan("");
-
 TEST(Freeze, CovariancesAreAboutTheFrozenMeans) {
   const std::vector<double> x = normal_blocks({{100, 0}, {100, 50}});
   const Fit result = fit(x, {.init = two_states(1, 52), .freeze = {"means"}});
@@ -185,7 +183,7 @@ TEST(PartlyLabelled, LeftToRightStatesComeInTheirOwnOrder) {
   EXPECT_EQ(
       fit({0.5, 1, 5, 6}, {.labels = words, .topology = Topology::left_to_right}).model.states(),
       (std::vector<std::string>{"start", "end"}));
-  std::vector<double> labels(150, gap);
+  std::vector<double> labels(150, std::nan(""));
   labels.back() = 2;
   const std::vector<double> x = normal_blocks({{50, 0}, {50, 5}, {50, 10}});
   const HMM model =
@@ -217,7 +215,7 @@ TEST(PartlyLabelled, SumsOverThePathsThatAgree) {
 
 TEST(PartlyLabelled, AFewLabelsNameTheStates) {
   const std::vector<double> x = normal_blocks({{15'000, 0}, {15'000, 5}, {10'000, 10}});
-  std::vector<double> labels(x.size(), gap);
+  std::vector<double> labels(x.size(), std::nan(""));
   labels[10] = 8;
   labels[15'010] = 3;
   const HMM model = fit(x, {.states = 3, .labels = Observations(labels)}).model;

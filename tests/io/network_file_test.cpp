@@ -201,9 +201,9 @@ TEST_F(NetworkFile, TheWrongKindOfModelIsNamed) {
                  "hidden Markov model");
   EXPECT_REFUSAL(from_json<MarkovChain>(garden_json), "a Markov chain is needed");
   EXPECT_TRUE(std::holds_alternative<BayesNet>(from_json<AnyModel>(garden_json)));
-  const HMM coin({0.5, 0.5}, {{0.5, 0.5}, {0.5, 0.5}}, Poisson({1, 3}));
-  EXPECT_REFUSAL(coin.save(folder / "coin.bif"), "only as JSON");
-  EXPECT_REFUSAL(from_json<Network>(to_json(coin)), "holds a hidden Markov model");
+  const HMM counts({0.5, 0.5}, {{0.5, 0.5}, {0.5, 0.5}}, Poisson({1, 3}));
+  EXPECT_REFUSAL(counts.save(folder / "coin.bif"), "only as JSON");
+  EXPECT_REFUSAL(from_json<Network>(to_json(counts)), "holds a hidden Markov model");
 }
 
 TEST_F(NetworkFile, FaultsInBifNameTheirLine) {

@@ -10,7 +10,7 @@
 namespace markova::test {
 namespace {
 
-const std::vector<std::string> binary = {"a", "b"};
+const std::vector<std::string> a_or_b = {"a", "b"};
 
 template <class Options>
 Options knowing(const QueryOptions& known) {
@@ -48,10 +48,10 @@ BayesNet random_polytree(std::uint64_t seed) {
 /// A class with 2,000 children that are all seen, each about 0.1 likely.
 struct ManyChildren {
   explicit ManyChildren(double second) {
-    net.add("class", binary);
+    net.add("class", a_or_b);
     for (int k = 0; k < 2000; ++k) {
       evidence.emplace_back(fmt::format("c{}", k), "a");
-      net.add(evidence.back().first, binary,
+      net.add(evidence.back().first, a_or_b,
               {.parents = {"class"}, .table = {{0.1, 0.9}, {second, 1 - second}}});
     }
   }
@@ -130,8 +130,8 @@ TEST(LikelihoodWeighting, DependsOnTheSeedAndNotOnTheThreads) {
 
 TEST(LikelihoodWeighting, SaysWhenNoSampleHasWeight) {
   BayesNet net;
-  net.add("rare", binary, {.table = {1e-12, 1 - 1e-12}});
-  net.add("copy", binary, {.parents = {"rare"}, .table = {{1, 0}, {0, 1}}});
+  net.add("rare", a_or_b, {.table = {1e-12, 1 - 1e-12}});
+  net.add("copy", a_or_b, {.parents = {"rare"}, .table = {{1, 0}, {0, 1}}});
   EXPECT_TRUE(
       refuses([&] { net.likelihood_weighting({.evidence = {{"copy", "a"}}, .samples = 500}); },
               {"none of the 500 samples", "too rare"}));
@@ -172,10 +172,10 @@ TEST(BeliefPropagation, GivesProbabilitiesForAllPossibleEvidenceWithLoopsAndZero
 
 TEST(BeliefPropagation, KeepsAStateThatFallsFarBehind) {
   ManyChildren example(0.001);
-  example.net.add("copy", binary, {.parents = {"class"}, .table = {{1, 0}, {0, 1}}});
+  example.net.add("copy", a_or_b, {.parents = {"class"}, .table = {{1, 0}, {0, 1}}});
   for (int k = 0; k < 2000; ++k) {
     example.evidence.emplace_back(fmt::format("d{}", k), "a");
-    example.net.add(example.evidence.back().first, binary,
+    example.net.add(example.evidence.back().first, a_or_b,
                     {.parents = {"copy"}, .table = {{0.001, 0.999}, {0.1, 0.9}}});
   }
   // The two sets of children favour opposite states by 1e4000 each, and leave the likelihood.
@@ -189,7 +189,7 @@ MarkovNet clique(std::size_t size, const Array& coupling, const Array& field) {
   Domain domain;
   std::vector<Potential> potentials;
   for (std::size_t v = 0; v < size; ++v) {
-    domain.add(fmt::format("v{}", v), binary);
+    domain.add(fmt::format("v{}", v), a_or_b);
     for (std::size_t u = 0; u < v; ++u)
       potentials.push_back({{domain.name(u), domain.name(v)}, coupling});
   }
@@ -240,10 +240,10 @@ TEST(ApproximateInference, AnswersWhereExactInferenceIsRefused) {
   Assignment evidence;
   for (int v = 0; v < causes; ++v) {
     const std::string name = fmt::format("c{}", v);
-    net.add(name, binary);
+    net.add(name, a_or_b);
     for (int u = 0; u < v; ++u) {
       evidence.emplace_back(fmt::format("e{}_{}", u, v), "a");
-      net.add(evidence.back().first, binary,
+      net.add(evidence.back().first, a_or_b,
               {.parents = {fmt::format("c{}", u), name},
                .table = {{0.51, 0.49}, {0.5, 0.5}, {0.5, 0.5}, {0.5, 0.5}}});
     }

@@ -18,14 +18,14 @@ namespace {
 using network::dynamic::Inference;
 using network::dynamic::Task;
 using network::dynamic::Timeline;
-using network::dynamic::Tuning;
+using SliceTuning = network::dynamic::Tuning;
 using Names = std::vector<std::string>;
 using Numbers = std::vector<double>;
 using Sizes = std::vector<std::size_t>;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 // By the HMM engine, by elimination, and by elimination that keeps as little as it can.
-const std::vector<Tuning> tunings = {
+const std::vector<SliceTuning> slice_tunings = {
     {}, {.by_hmm = false}, {.by_hmm = false, .history_bytes = 0, .plan_bytes = 0}};
 
 // Russell and Norvig's umbrella world.
@@ -57,7 +57,7 @@ DynamicNetwork coupled(std::size_t chains, bool linked = true) {
   return DynamicNetwork(nodes);
 }
 
-Cases without(Cases cases, char initial) {
+Cases without_initial(Cases cases, char initial) {
   std::erase_if(cases.columns, [&](const auto& column) { return column.name[0] == initial; });
   return cases;
 }
@@ -138,7 +138,7 @@ struct Answers {
 };
 
 Answers by_tuning(const DynamicNetwork& net, const Cases& x, const Sizes& lengths,
-                  const Tuning& tuning) {
+                  const SliceTuning& tuning) {
   const auto& model = net.implementation();
   const Timeline timeline(model, x, lengths);
   Sizes all(model.size());
@@ -218,7 +218,7 @@ TEST(Dynamic, EqualsEnumeration) {
     EXPECT_TRUE(all_near(net.posterior(x).probabilities.values(), exact.marginals));
     EXPECT_TRUE(same_logarithm(net.decode(x).log_probability, std::log(best)));
     const Timeline timeline(model, x, {});
-    for (const Tuning& tuning : tunings) {
+    for (const SliceTuning& tuning : slice_tunings) {
       const auto found = Inference(timeline, Task::count, {}, tuning).run(model.tables);
       EXPECT_TRUE(same_logarithm(found.scores[0], std::log(exact.probability)));
       for (std::size_t f = 0; f < counts.size(); ++f) {
@@ -240,7 +240,7 @@ TEST(Dynamic, EqualsTheUnrolledNetwork) {
     add_by_unrolling(net, rows_of(x, 0, 7), expected);
     expected.scores.push_back(0);
     add_by_unrolling(net, rows_of(x, 7, x.rows()), expected);
-    for (const Tuning& tuning : tunings) {
+    for (const SliceTuning& tuning : slice_tunings) {
       expect_same(by_tuning(net, x, {7, 0, x.rows() - 7}, tuning), expected);
     }
   }
@@ -248,7 +248,7 @@ TEST(Dynamic, EqualsTheUnrolledNetwork) {
 
 TEST(Dynamic, ManyCoupledChainsEqualTheUnrolledNetwork) {
   const DynamicNetwork net = coupled(12);
-  const Cases x = without(net.sample(4), 'x');
+  const Cases x = without_initial(net.sample(4), 'x');
   Answers expected;
   add_by_unrolling(net, x, expected);
   expect_same(by_tuning(net, x, {}, {}), expected);
@@ -256,9 +256,9 @@ TEST(Dynamic, ManyCoupledChainsEqualTheUnrolledNetwork) {
 
 TEST(Dynamic, FiltersTenThousandSteps) {
   const DynamicNetwork net = coupled(3);
-  Cases x = without(net.sample(10'000), 'x');
+  Cases x = without_initial(net.sample(10'000), 'x');
   for (std::size_t t = 0; t < x.rows(); t += 7) x.columns[t % 3].codes[t] = Cases::missing;
-  const Answers whole = by_tuning(net, x, {}, tunings[0]);
+  const Answers whole = by_tuning(net, x, {}, slice_tunings[0]);
   expect_same(by_tuning(net, x, {}, {.by_hmm = false, .history_bytes = 0}), whole);
   EXPECT_LT(whole.scores[0], -5000);
   // The chain forgets, so a short run ends where the long one does.
@@ -276,7 +276,7 @@ TEST(Dynamic, AStateFarBehindCanStillWin) {
        {.name = "y", .states = {"a", "b"}, .parents = {"x"}, .table = {{1, 1e-30}, {1e-30, 1}}}});
   std::vector<Names> rows(221, {"a"});
   std::fill_n(rows.begin() + 1, 20, Names{"b"});
-  for (const Tuning& tuning : tunings) {
+  for (const SliceTuning& tuning : slice_tunings) {
     const Answers found = by_tuning(net, Cases::from_rows({"y"}, rows), {}, tuning);
     EXPECT_TRUE(same_logarithm(found.scores[0], 220 * std::log(0.9) + 20 * std::log(1e-30)));
     EXPECT_TRUE(same_logarithm(found.best, found.scores[0]));
@@ -297,13 +297,14 @@ TEST(Dynamic, TinyTransitionsDoNotVanishInTheirProduct) {
 
 TEST(Dynamic, UnlinkedChainsCostTheirSum) {
   const DynamicNetwork net = coupled(60, false);
-  const Cases x = without(net.sample(5), 'x');
+  const Cases x = without_initial(net.sample(5), 'x');
   EXPECT_TRUE(same_logarithm(net.score(x), net.unroll(5).log_probability({}, as_evidence(x))));
   const DynamicNetwork linked = coupled(60);
   EXPECT_TRUE(refuses([&] { linked.filter(x); }, {"memory", "unrolled"}));
   EXPECT_TRUE(refuses(
       [&] {
-        coupled(12).posterior(without(coupled(12).sample(9), 'x'), {.memory_limit = 100'000});
+        coupled(12).posterior(without_initial(coupled(12).sample(9), 'x'),
+                              {.memory_limit = 100'000});
       },
       {"about", "100 kB"}));
   // A few gaps in what is otherwise seen cost only where they are.
@@ -363,7 +364,7 @@ TEST(Dynamic, EmNeverFallsAndRecoversTheTables) {
        {"y", {"0", "1"}, {"y"}, {"x"}, {{0.9, 0.1}, {0.3, 0.7}, {0.7, 0.3}, {0.1, 0.9}}},
        {"z", {"0", "1"}, {}, {"x"}, {{0.85, 0.15}, {0.2, 0.8}}}});
   const Sizes lengths(100, 100);
-  Cases x = without(truth.sample(100, {.sequences = 100}), 'x');
+  Cases x = without_initial(truth.sample(100, {.sequences = 100}), 'x');
   for (std::size_t t = 0; t < x.rows(); t += 7) x.columns[t % 2].codes[t] = Cases::missing;
   const DynamicFit fit =
       fit_dynamic_network(x, {.structure = truth, .lengths = lengths, .restarts = 3});
@@ -378,7 +379,7 @@ TEST(Dynamic, EmNeverFallsAndRecoversTheTables) {
 }
 
 TEST(Dynamic, EmStepsAreBaumWelchSteps) {
-  const Cases x = without(umbrella().sample(300), 'r');
+  const Cases x = without_initial(umbrella().sample(300), 'r');
   const auto& codes = x.columns[0].codes;
   const HMM hmm({0.5, 0.5}, {{0.7, 0.3}, {0.3, 0.7}}, Categorical({{0.9, 0.1}, {0.2, 0.8}}));
   const Fit expected = fit(std::vector<int>(codes.begin(), codes.end()),
@@ -396,7 +397,7 @@ TEST(Dynamic, EmStepsAreBaumWelchSteps) {
 
 TEST(Dynamic, EmByEliminationRisesAlikeOnAnyThreads) {
   const DynamicNetwork net = coupled(9);
-  const Cases x = without(net.sample(10, {.sequences = 8}), 'x');
+  const Cases x = without_initial(net.sample(10, {.sequences = 8}), 'x');
   DynamicFitOptions options = {
       .init = net, .lengths = Sizes(8, 10), .max_iterations = 4, .accelerate = false, .threads = 1};
   const Numbers history = fit_dynamic_network(x, options).history;
@@ -416,7 +417,7 @@ TEST(Dynamic, ImpossibleStepsAreNamed) {
     const Sizes lengths = {1, 4};
     EXPECT_TRUE(same_logarithms(net.score_per_sequence(x, {.lengths = lengths}),
                                 Numbers{std::log(0.5), -infinity}));
-    for (const Tuning& tuning : tunings) {
+    for (const SliceTuning& tuning : slice_tunings) {
       EXPECT_TRUE(refuses([&] { by_tuning(net, x, lengths, tuning); }, {"sequence 1, step 2"}));
     }
     EXPECT_TRUE(refuses([&] { fit_dynamic_network(x, {.init = net, .lengths = lengths}); },
