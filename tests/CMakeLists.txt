@@ -32,5 +32,5 @@ add_subdirectory(network)
 markova_compile_in_groups(markova_tests)
 
 include(GoogleTest)
-gtest_discover_tests(markova_tests DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(markova_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS library)
 gtest_discover_tests(markova_allocation_tests DISCOVERY_MODE PRE_TEST)
