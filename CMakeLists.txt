@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(markova VERSION 0.1.0 LANGUAGES CXX)
 
 # These reach the whole build, so they are a parent project's to choose.

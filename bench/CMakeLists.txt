@@ -1,5 +1,5 @@
 # A project of its own, because it measures the processor and uses nothing of Markova's.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(markova_peak LANGUAGES CXX)
 
 include(../cmake/compiler.cmake)

@@ -158,7 +158,7 @@ add_library(markova STATIC
   progress.cpp)
 add_library(markova::markova ALIAS markova)
 
-target_compile_features(markova PUBLIC cxx_std_20)
+target_compile_features(markova PUBLIC cxx_std_23)
 target_include_directories(markova
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")

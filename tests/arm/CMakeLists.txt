@@ -1,5 +1,5 @@
 # The tests of the kernels, and as much of the library as they need, for `./dev arm test`.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(markova_arm LANGUAGES CXX)
 
 # The linker drops the functions that no test reaches, and with them their calls to the parts left

@@ -11,7 +11,7 @@ from routes import ROOT, check_example, check_program, files_in, run
 BUILD_ONLY = ["Eigen3", "Boost", "nlohmann_json", "CLI11", "GTest"]
 
 PARENT = """
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(parent VERSION 7 LANGUAGES CXX)
 enable_testing()
 add_compile_options(-ffast-math)
