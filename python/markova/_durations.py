@@ -105,7 +105,9 @@ def raw_durations(durations: object, states: list[str], count: int) -> RawDurati
     arrays = {}
     for name, value in durations._given.items():
         if name == "probabilities" and hasattr(value, "columns"):
-            arrays[name] = as_array(name, align(name, value, [axis, Axis("length", names_of(value))]))
+            arrays[name] = as_array(
+                name, align(name, value, [axis, Axis("length", names_of(value))])
+            )
         else:
             arrays[name] = as_array(name, align(name, value, [axis]))
     return durations.family, arrays

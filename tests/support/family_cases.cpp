@@ -163,7 +163,7 @@ const std::vector<FamilyCase>& family_cases() {
   return cases;
 }
 
-const FamilyCase& family_case(const std::string& name) {
+const FamilyCase& family_case(std::string_view name) {
   return *std::ranges::find(family_cases(), name, &FamilyCase::name);
 }
 

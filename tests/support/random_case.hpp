@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/random.hpp"
@@ -27,7 +28,7 @@ struct FamilyCase {
 };
 
 const std::vector<FamilyCase>& family_cases();
-const FamilyCase& family_case(const std::string& name);
+const FamilyCase& family_case(std::string_view name);
 
 /// With `zeros`, about half of the entries are 0.
 std::vector<double> random_distribution(std::size_t size, bool zeros, core::Random& random);

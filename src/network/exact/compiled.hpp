@@ -15,7 +15,7 @@ class Compiled {
       : structure(tables, tuning), supports(structure, tables.factors) {}
 
   /// The first call decides the tuning.
-  static const Compiled& of(const Model& model, const exact::Tuning& tuning = {}) {
+  static const Compiled& of(const Model& model, exact::Tuning tuning = {}) {
     return *model.compiled.get([&] { return std::make_shared<const Compiled>(model, tuning); });
   }
 
