@@ -15,10 +15,12 @@ option(MARKOVA_BUILD_PYTHON "Build the Python extension module" OFF)
 option(MARKOVA_INSTALL "Install the library, its headers and its CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(MARKOVA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(MARKOVA_GROUP_SOURCES "Compile neighbouring files together, which halves a full build" ON)
+option(MARKOVA_PRECOMPILE "Precompile the standard headers; ccache needs settings for that" OFF)
 option(MARKOVA_WERROR "Treat compiler warnings as errors" OFF)
+set(MARKOVA_FRONT_END_FLAGS "" CACHE STRING "More compiler flags for the program and the module")
 
-include(cmake/dependencies.cmake)
 include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
 
 add_subdirectory(src)
 if(MARKOVA_BUILD_CLI)

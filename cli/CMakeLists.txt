@@ -70,5 +70,7 @@ add_executable(markova_cli
 set_target_properties(markova_cli PROPERTIES OUTPUT_NAME markova)
 target_include_directories(markova_cli PRIVATE .)
 target_link_libraries(markova_cli PRIVATE markova CLI11::CLI11 fmt::fmt)
+target_compile_options(markova_cli PRIVATE ${MARKOVA_FRONT_END_FLAGS})
 markova_warnings(markova_cli)
+markova_precompile(markova_cli)
 markova_compile_in_groups(markova_cli EXCEPT main)

@@ -1,3 +1,16 @@
+# Only tests/arm sets this, for a cross compiler that is older than the native one.
+if(NOT DEFINED markova_oldest_gcc)
+  set(markova_oldest_gcc 16)
+endif()
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  message(WARNING "Markova is tested only with GCC, but the compiler is ${CMAKE_CXX_COMPILER_ID}.")
+elseif(CMAKE_CXX_COMPILER_VERSION VERSION_LESS markova_oldest_gcc)
+  message(FATAL_ERROR
+    "Markova needs GCC ${markova_oldest_gcc} or later, but ${CMAKE_CXX_COMPILER} is GCC "
+    "${CMAKE_CXX_COMPILER_VERSION}. Name a newer one in the environment, as in "
+    "CXX=g++-${markova_oldest_gcc}, and configure a new build folder.")
+endif()
+
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -26,6 +39,15 @@ if(MARKOVA_SANITIZE)
   add_compile_options(-fno-sanitize=null,object-size)
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+# Every file spends seconds on the same headers. Further arguments are more of them.
+function(markova_precompile target)
+  if(MARKOVA_PRECOMPILE)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <array> <cmath> <filesystem> <functional> <map> <memory> <numeric> <optional>
+      <span> <string> <unordered_map> <variant> <vector> <fmt/format.h> ${ARGN})
+  endif()
+endfunction()
 
 # Most of a build goes on the same headers and templates again, so the files of a folder compile
 # together. A folder of more than twelve makes three groups, by first letter, so that adding a file

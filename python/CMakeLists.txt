@@ -36,7 +36,9 @@ nanobind_add_module(markova_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/watcher.cpp)
 set_target_properties(markova_python PROPERTIES OUTPUT_NAME _core)
 target_link_libraries(markova_python PRIVATE markova fmt::fmt)
+target_compile_options(markova_python PRIVATE ${MARKOVA_FRONT_END_FLAGS})
 markova_warnings(markova_python)
+markova_precompile(markova_python <nanobind/nanobind.h> <nanobind/ndarray.h>)
 # The bindings of different models share their inner names.
 markova_compile_in_groups(markova_python EXCEPT src/bind_)
 

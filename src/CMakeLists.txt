@@ -167,6 +167,7 @@ target_link_libraries(markova PRIVATE hwy::hwy TBB::tbb Threads::Threads fmt::fm
   $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:Boost::headers>)
 set_source_files_properties(about.cpp PROPERTIES COMPILE_DEFINITIONS MARKOVA_VERSION="${PROJECT_VERSION}")
 markova_warnings(markova)
+markova_precompile(markova)
 
 add_subdirectory(chain)
 add_subdirectory(io)

@@ -19,6 +19,7 @@ add_executable(markova_tests
 target_include_directories(markova_tests PRIVATE "${PROJECT_SOURCE_DIR}/src" "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(markova_tests PRIVATE markova fmt::fmt GTest::gtest_main)
 markova_warnings(markova_tests)
+markova_precompile(markova_tests <gtest/gtest.h>)
 # The tests spend their time in the library, so optimising them only slows the build.
 target_compile_options(markova_tests PRIVATE -Og)
 

@@ -10,6 +10,8 @@ add_link_options(LINKER:--gc-sections)
 cmake_path(SET root NORMALIZE "${PROJECT_SOURCE_DIR}/../..")
 enable_testing()
 set(MARKOVA_BUILD_TESTS ON)
+# The cross compiler is the system's, which on Debian 12 is GCC 12.
+set(markova_oldest_gcc 12)
 add_subdirectory("${root}" markova EXCLUDE_FROM_ALL)
 
 get_target_property(sources markova SOURCES)

@@ -65,7 +65,7 @@ def test_find_package_builds_the_example(prefix, example, job):
     run("cmake", "-S", example, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}", *without(*BUILD_ONLY))
     run("cmake", "--build", build)
     check_example(build / "regimes", job)
-    assert flags_of("regimes", build) == ["-isystem", "-std=gnu++20"]
+    assert flags_of("regimes", build) == ["-isystem", "-std=gnu++23"]
 
 
 def test_the_installed_program_runs(prefix, job):
@@ -78,7 +78,7 @@ def test_every_public_header_is_installed_and_needs_only_the_standard_library(pr
     for header in sorted(headers):
         for name in re.findall(r"#\s*include\s*(\S+)", (prefix / header).read_text("utf-8")):
             assert re.fullmatch(r'<[a-z_]+>|"markova/\w+\.hpp"', name), header
-    strict = ["-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only"]
+    strict = ["-std=c++23", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only"]
     # A header is no main file to its users, so each is included by an empty one.
     for header in sorted(headers):
         run("c++", *strict, "-Iinclude", "-include", header, "-xc++", "/dev/null", cwd=prefix)
@@ -123,7 +123,7 @@ def test_add_subdirectory_builds_the_example(parent, job):
 
 def test_add_subdirectory_imposes_nothing_on_the_parent(parent, tmp_path):
     include = f"-I{parent.parent}/markova/include"
-    assert flags_of("regimes", parent) == [include, "-ffast-math", "-std=gnu++20"]
+    assert flags_of("regimes", parent) == [include, "-ffast-math", "-std=gnu++23"]
     assert flags_of("unrelated", parent) == ["-ffast-math"]
     assert "CMAKE_BUILD_TYPE:STRING=\n" in (parent / "CMakeCache.txt").read_text()
     assert not (parent / "compile_commands.json").exists()
