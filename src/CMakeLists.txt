@@ -71,10 +71,14 @@ add_library(markova STATIC
   hmm/covariates.cpp
   hmm/durations/ages.cpp
   hmm/durations/checks.cpp
+  hmm/durations/exact.cpp
   hmm/durations/form.cpp
+  hmm/durations/long_stays.cpp
+  hmm/durations/oldest_age.cpp
   hmm/durations/openings.cpp
   hmm/durations/stay_law.cpp
   hmm/durations/update.cpp
+  hmm/durations/watch.cpp
   hmm/dynamics.cpp
   hmm/engine/cell_reader.cpp
   hmm/engine/engine.cpp

@@ -89,6 +89,7 @@ class FreeDurations(Durations):
         return self._array("stay") if "stay" in self._given else 0 * self.probabilities[:, 0]
 
 
+_KINDS = (PoissonDurations, NegativeBinomialDurations, FreeDurations)
 RawDurations = tuple[str, Mapping[str, Floats]]
 
 
@@ -96,10 +97,15 @@ def raw_durations(durations: object, states: list[str], count: int) -> RawDurati
     """For the extension. Parameters with pandas labels are matched to the states by them."""
     if durations is None:
         return None
-    if not isinstance(durations, Durations):
+    if not isinstance(durations, _KINDS):
+        given = (
+            f"the class {durations.__name__}"
+            if isinstance(durations, type)
+            else type(durations).__name__
+        )
         raise Error(
             "durations must be PoissonDurations(means), NegativeBinomialDurations(means, sizes) or "
-            f"FreeDurations(probabilities), not {type(durations).__name__}"
+            f"FreeDurations(probabilities), not {given}"
         )
     axis = Axis("", states or names_of(range(count)))
     arrays = {}
@@ -117,5 +123,4 @@ def wrap_durations(raw: RawDurations | None) -> Durations | None:
     if raw is None:
         return None
     family, arrays = raw
-    kinds = (PoissonDurations, NegativeBinomialDurations, FreeDurations)
-    return next(kind for kind in kinds if kind.family == family)(**arrays)
+    return next(kind for kind in _KINDS if kind.family == family)(**arrays)

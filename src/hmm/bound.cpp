@@ -5,7 +5,6 @@
 #include "core/checks.hpp"
 #include "core/utf8.hpp"
 #include "hmm/covariates.hpp"
-#include "hmm/durations/ages.hpp"
 #include "hmm/second_order.hpp"
 
 namespace markova::hmm {
@@ -43,17 +42,15 @@ std::unique_ptr<emission::Density> bind_model(const Model& model, const Observat
 }  // namespace
 
 Bound::Bound(const Model& model, const Observations& x, std::size_t threads,
-             const std::optional<Observations>& known, Purpose purpose)
+             const std::optional<Observations>& known, Pass purpose)
     : density_(bind_model(model, x)),
       known_(known ? read_states(model, *known, x, true) : Path()),
-      given_{.dynamics = *model.dynamics,
-             .density = *density_,
-             .x = x,
-             .threads = threads,
-             .ending = purpose.pass != Pass::filter,
-             .known = known_},
-      resized_(with_enough_ages(given_, purpose.pass, purpose.ahead)),
-      problem_(resized_ ? with_chain(given_, *resized_) : given_) {}
+      problem_{.dynamics = *model.dynamics,
+               .density = *density_,
+               .x = x,
+               .threads = threads,
+               .ending = purpose != Pass::filter,
+               .known = known_} {}
 
 Path read_states(const Model& model, const Observations& states, const Observations& x,
                  bool allow_gaps) {

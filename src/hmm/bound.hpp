@@ -11,24 +11,16 @@ namespace markova::hmm {
 /// A model bound to observations for the length of one call. Both must outlive it.
 class Bound {
  public:
-  /// What the call computes, for which a model with durations must have enough ages. A filter takes
-  /// the sequences as still running, and may be followed for `ahead` more steps.
-  struct Purpose {
-    Pass pass;
-    std::size_t ahead = 0;
-  };
-
-  /// `known` is as in RunOptions.
+  /// `known` is as in RunOptions. For Pass::filter the sequences are taken as still running. With
+  /// durations the chain may have too few ages for them: see durations/exact.hpp.
   Bound(const Model& model, const Observations& x, std::size_t threads,
-        const std::optional<Observations>& known = {}, Purpose purpose = {Pass::smooth, 0});
+        const std::optional<Observations>& known = {}, Pass purpose = Pass::smooth);
 
   const Problem& operator*() const { return problem_; }
 
  private:
   std::unique_ptr<emission::Density> density_;
   Path known_;
-  Problem given_;
-  std::shared_ptr<const Dynamics> resized_;
   Problem problem_;
 };
 

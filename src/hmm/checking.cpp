@@ -80,6 +80,8 @@ Array internal_long_run(const Dynamics& dynamics) {
 }  // namespace
 
 Array stationary_distribution(const Dynamics& dynamics) {
+  if (DurationForm::of(dynamics) != nullptr)
+    return stationary_distribution(with_geometric_stays(dynamics));
   const Array internal = internal_long_run(dynamics);
   Array shares = Array::filled({dynamics.named_states()}, 0.0);
   for (std::size_t j = 0; j < internal.size(); ++j) shares(dynamics.named(j)) += internal(j);

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/probability.hpp"
+#include "hmm/durations/long_stays.hpp"
 #include "hmm/reference.hpp"
 #include "hmm/step_moves.hpp"
 
@@ -42,6 +44,9 @@ Enumeration enumerate_paths(const Dynamics& dynamics, const Array& b, const Obse
   do {
     for (const std::size_t state : path) all.paths.push_back(static_cast<std::int32_t>(state));
     all.log_probabilities.push_back(log_joint(dynamics, b, moves, path));
+    correct_long_stays(dynamics, std::array{std::size_t{0}, all.steps},
+                       std::span(all.paths).last(all.steps),
+                       std::span(all.log_probabilities).last(1));
     all.probabilities.push_back(std::exp(all.log_probabilities.back()));
   } while (next_path(path, dynamics.named_states()));
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "hmm/bound.hpp"
+#include "hmm/durations/ages.hpp"
 #include "hmm/engine/engine.hpp"
 #include "hmm/inference.hpp"
 #include "hmm/online/forecaster.hpp"
@@ -72,8 +73,9 @@ std::vector<double> last_rows(const emission::Family& family, const Observations
 
 Forecast HMM::forecast(const Observations& x, const ForecastOptions& options) const {
   hmm::Forecaster forecaster(*model_, options, x.sequences());
-  const hmm::Bound bound(*model_, x, options.threads, {}, {hmm::Pass::filter, options.steps});
-  const hmm::Problem& problem = *bound;
+  const hmm::Bound bound(*model_, x, options.threads, {}, hmm::Pass::filter);
+  const auto resized = hmm::with_enough_ages(*bound, hmm::Pass::smooth);
+  const hmm::Problem problem = resized ? hmm::with_chain(*bound, *resized) : *bound;
   hmm::LastRows last(problem);
   hmm::run(problem, hmm::Pass::filter, last);
   // Going on for long can leave only a state that is out of a double's range now. The engine's rows
@@ -95,6 +97,7 @@ Forecast HMM::forecast(const Observations& x, const ForecastOptions& options) co
       drive(stop - 1);
     }
     for (std::size_t row = first; !evidence.empty() && row < stop; ++row) {
+      filter.make_room();
       filter.step(evidence.row(row));
       drive(row);
     }

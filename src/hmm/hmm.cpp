@@ -8,6 +8,8 @@
 #include "core/shape.hpp"
 #include "hmm/bound.hpp"
 #include "hmm/checking.hpp"
+#include "hmm/durations/ages.hpp"
+#include "hmm/durations/exact.hpp"
 #include "hmm/durations/form.hpp"
 #include "hmm/engine/engine.hpp"
 #include "hmm/inference.hpp"
@@ -154,29 +156,26 @@ double HMM::score(const Observations& x, const RunOptions& options) const {
 
 std::vector<double> HMM::score_per_sequence(const Observations& x,
                                             const RunOptions& options) const {
-  return hmm::score_sequences(*Bound(*model_, x, options.threads, options.known));
+  return hmm::exact_scores(*Bound(*model_, x, options.threads, options.known));
 }
 
 Decoding HMM::decode(const Observations& x, const DecodeOptions& options) const {
   const bool is_viterbi = options.method == DecodeMethod::viterbi;
-  const Bound bound(*model_, x, options.threads, options.known,
-                    {is_viterbi ? hmm::Pass::viterbi : hmm::Pass::smooth});
-  return is_viterbi ? hmm::viterbi(*bound) : hmm::most_likely_states(*bound);
+  const Bound bound(*model_, x, options.threads, options.known);
+  return is_viterbi ? hmm::exact_viterbi(*bound) : hmm::exact_most_likely_states(*bound);
 }
 
 Array HMM::posterior(const Observations& x, const RunOptions& options) const {
-  return hmm::state_table(*Bound(*model_, x, options.threads, options.known), hmm::Pass::smooth);
+  return hmm::exact_table(*Bound(*model_, x, options.threads, options.known), hmm::Pass::smooth);
 }
 
 Array HMM::filter(const Observations& x, const RunOptions& options) const {
-  return hmm::state_table(*Bound(*model_, x, options.threads, options.known, {hmm::Pass::filter}),
+  return hmm::exact_table(*Bound(*model_, x, options.threads, options.known, hmm::Pass::filter),
                           hmm::Pass::filter);
 }
 
 Array HMM::forward(const Observations& x, const RunOptions& options) const {
-  return hmm::state_table(
-      *Bound(*model_, x, options.threads, options.known, {hmm::Pass::log_alpha}),
-      hmm::Pass::log_alpha);
+  return hmm::exact_table(*Bound(*model_, x, options.threads, options.known), hmm::Pass::log_alpha);
 }
 
 Array HMM::backward(const Observations& x, const RunOptions& options) const {
@@ -187,9 +186,11 @@ Array HMM::backward(const Observations& x, const RunOptions& options) const {
 
 Table HMM::expected_transitions(const Observations& x, const RunOptions& options) const {
   const Bound bound(*model_, x, options.threads, options.known);
-  const hmm::Dynamics& chain = (*bound).dynamics;
-  Table counts =
-      chain.transitions().with_values(hmm::expected_statistics(*bound, {}, false).transitions);
+  hmm::Statistics statistics = hmm::gather_with_enough_ages(
+      *bound, [](const hmm::Problem& any) { return hmm::expected_statistics(any, {}, false); });
+  const auto resized = hmm::with_states(*model_->dynamics, statistics.start.size());
+  const hmm::Dynamics& chain = resized ? *resized : *model_->dynamics;
+  Table counts = chain.transitions().with_values(std::move(statistics.transitions));
   if (order() == 1 && !durations()) return counts;
   Array named = Array::filled({state_count(), state_count()}, 0.0);
   counts.for_each([&](std::size_t i, std::size_t j, double count) {
@@ -199,7 +200,7 @@ Table HMM::expected_transitions(const Observations& x, const RunOptions& options
 }
 
 double HMM::joint(const Observations& x, const Observations& states) const {
-  const Bound bound(*model_, x, 1, durations() ? std::optional(states) : std::nullopt);
+  const Bound bound(*model_, x, 1);
   return hmm::total(hmm::joint_scores(*bound, hmm::read_states(*model_, states, x, false)));
 }
 
@@ -221,10 +222,9 @@ Array HMM::duration_probabilities(std::size_t longest) const {
 }
 
 Array HMM::residuals(const Observations& x, const ResidualOptions& options) const {
-  const bool looks_back = options.kind == ResidualKind::forecast;
-  const Bound bound(*model_, x, options.threads, {},
-                    {looks_back ? hmm::Pass::filter : hmm::Pass::smooth, 1});
-  return hmm::residuals(*bound, *emission().implementation(), options.kind);
+  return hmm::bracketed(*Bound(*model_, x, options.threads), [&](const hmm::Problem& problem) {
+    return hmm::residuals(problem, *emission().implementation(), options.kind);
+  });
 }
 
 Explanation HMM::explain(const Observations& x) const {

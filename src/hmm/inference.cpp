@@ -6,6 +6,7 @@
 
 #include "core/number_type.hpp"
 #include "core/probability.hpp"
+#include "hmm/durations/long_stays.hpp"
 #include "hmm/engine/engine.hpp"
 #include "hmm/second_order.hpp"
 #include "hmm/step_moves.hpp"
@@ -17,10 +18,11 @@ namespace {
 
 class TableSink final : public Sink {
  public:
-  TableSink(Array& table, Pass pass, bool reversed)
+  TableSink(Array& table, Pass pass, bool reversed, Sink* onlooker)
       : table_(table),
         fold_(wants_logarithms(pass) ? fold_log_rows : fold_rows),
-        reversed_(reversed) {}
+        reversed_(reversed),
+        onlooker_(onlooker) {}
 
   void wish(std::size_t /*job*/, const kernels::CellRows& rows, std::size_t cells,
             CellReader& /*reader*/, kernels::Wishlist& wishes) override {
@@ -28,7 +30,8 @@ class TableSink final : public Sink {
       wish_rows(table_.data(), table_.shape()[1] * sizeof(double), rows, cells, wishes);
   }
 
-  void take(std::size_t /*job*/, const Yield& yield) override {
+  void take(std::size_t job, const Yield& yield) override {
+    if (onlooker_ != nullptr) onlooker_->take(job, yield);
     kernels::CellRows rows = yield.rows;
     if (reversed_) {
       for (std::ptrdiff_t& row : rows.first)
@@ -42,6 +45,7 @@ class TableSink final : public Sink {
   Array& table_;
   Block (*fold_)(const Block&, std::size_t);
   bool reversed_;
+  Sink* onlooker_;
 };
 
 class PathSink final : public Sink {
@@ -66,9 +70,10 @@ class PathSink final : public Sink {
   std::size_t named_states_;
 };
 
-Array run_table(const Problem& problem, Pass pass, std::size_t columns, bool reversed) {
+Array run_table(const Problem& problem, Pass pass, std::size_t columns, bool reversed,
+                Sink* onlooker = nullptr) {
   Array table = Array::uninitialized({problem.x.steps(), columns});
-  TableSink sink(table, pass, reversed);
+  TableSink sink(table, pass, reversed, onlooker);
   run(problem, pass, sink);
   return table;
 }
@@ -93,8 +98,8 @@ void rescore(const Problem& problem, Decoding& decoding) {
 
 }  // namespace
 
-Array state_table(const Problem& problem, Pass pass) {
-  return run_table(problem, pass, problem.dynamics.named_states(), false);
+Array state_table(const Problem& problem, Pass pass, Sink* onlooker) {
+  return run_table(problem, pass, problem.dynamics.named_states(), false, onlooker);
 }
 
 Array internal_table(const Problem& problem, Pass pass) {
@@ -175,6 +180,7 @@ std::vector<double> joint_scores(const Problem& problem, const Path& path) {
     }
   };
   for_each_block(problem.density, problem.x, dynamics.named_states(), add_block);
+  correct_long_stays(dynamics, boundaries, path, scores);
   return scores;
 }
 

@@ -6,8 +6,11 @@
 // Tables and paths are over the N named states, unless they are called internal.
 namespace markova::hmm {
 
-/// T x N, for Pass::filter, smooth, log_alpha or log_prediction.
-Array state_table(const Problem& problem, Pass pass);
+class Sink;
+
+/// T x N, for Pass::filter, smooth, log_alpha or log_prediction. An `onlooker` takes each block of
+/// the internal table.
+Array state_table(const Problem& problem, Pass pass, Sink* onlooker = nullptr);
 /// The same with a column for each state that runs.
 Array internal_table(const Problem& problem, Pass pass);
 /// Internal.

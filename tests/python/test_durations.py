@@ -14,6 +14,7 @@ FAMILIES = ["poisson", "negative_binomial", "free"]
 WAYS = np.array([[0, 0.7, 0.3], [0.4, 0, 0.6], [0.5, 0.5, 0]])
 SWAP = [[0, 1], [1, 0]]
 LEVELS = mk.Gaussian([0.0, 2.0, 4.0], [1.0, 1.0, 1.0])
+PLAIN = mk.HMM([0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]], mk.Gaussian([0.0, 2.0], [1.0, 1.0]))
 
 
 def some_durations(family):
@@ -131,6 +132,140 @@ def test_a_stay_far_longer_than_the_model_expects_is_exact(family):
     np.testing.assert_allclose(model.forecast(x[:200], steps=5).states, ahead, atol=1e-10)
 
 
+LAWS = {
+    "poisson": mk.PoissonDurations([3, 1.5, 4]),
+    "regular": mk.NegativeBinomialDurations([3, 1.5, 3], [6, 3, 9]),
+    # The chance of leaving falls with age.
+    "irregular": mk.NegativeBinomialDurations([1.3, 1.1, 1.2], [0.3, 0.1, 0.5]),
+}
+each_law = pytest.mark.parametrize("durations", LAWS.values(), ids=LAWS)
+
+
+def with_a_long_stay(durations, gap=9.0, steps=150):
+    levels = mk.Gaussian(gap * np.arange(3), np.ones(3))
+    path = np.repeat([0, 1, 2, 0, 2], [4, 2, 5, steps, 3])
+    x = gap * path + np.random.default_rng(0).normal(size=len(path))
+    return mk.HMM([0.2, 0.5, 0.3], WAYS, levels, durations=durations), x
+
+
+@each_law
+@pytest.mark.parametrize("gap", [2.0, 4.0, 9.0])
+def test_every_path_found_is_scored_by_the_law(durations, gap):
+    model, x = with_a_long_stay(durations, gap)
+    best = model.best_paths(x, 8)
+    assert best.log_probabilities[0] == pytest.approx(by_stays(model, x, np.max)[-1].max())
+    assert model.score(x) == pytest.approx(special.logsumexp(by_stays(model, x)[-1]), rel=1e-12)
+    for found in (best, model.sample_paths(x, 3)):
+        np.testing.assert_allclose(found.log_probabilities, log_joints(model, x, found.states))
+        assert found.log_likelihood == pytest.approx(model.score(x), rel=1e-12)
+
+
+def test_the_likeliest_states_may_make_a_stay_that_no_likely_path_has():
+    model = mk.HMM([1, 0, 0], WAYS, LEVELS, durations=mk.PoissonDurations([5, 1.5, 1.5]))
+    x = np.full(200, np.nan)
+    found = model.decode(x, method="posterior")
+    assert not found.states[50:].any()
+    assert found.log_probability == pytest.approx(log_joints(model, x, [found.states])[0])
+
+
+def test_a_given_path_may_stay_past_the_limit():
+    model = mk.HMM([1, 0, 0], WAYS, LEVELS, durations=LAWS["poisson"])
+    path = np.repeat([0, 1], [70_000, 1])
+    expected = stats.poisson.logpmf(69_999, 2) + np.log(0.7)
+    assert model.joint(np.full(len(path), np.nan), path) == pytest.approx(expected, rel=1e-12)
+
+
+def test_the_runners_up_may_be_longer_than_the_best_path():
+    emission = mk.Categorical([[1, 0], [1e-30, 1]])
+    model = mk.HMM([1, 0], SWAP, emission, durations=mk.PoissonDurations([2, 2]))
+    # The best path breaks its stay once, and the one that does not is far down the list.
+    x = np.zeros(90, int)
+    found = model.best_paths(x, 120)
+    mass, reaching = (table[0] for table in log_lengths(model.durations, 90))
+    stays = [[len(list(run)) - 1 for _, run in itertools.groupby(path)] for path in found.states]
+    expected = [mass[each[:-1]].sum() + reaching[each[-1]] for each in stays]
+    expected += np.log(1e-30) * found.states.sum(axis=1)
+    np.testing.assert_allclose(found.log_probabilities, expected)
+    assert np.diff(expected).max() < 1e-9
+
+
+@pytest.mark.parametrize("size", [0.05, 0.4])
+def test_the_best_path_is_found_where_old_stays_seldom_end(size):
+    durations = mk.NegativeBinomialDurations([1 + size, 1.02], [size, 0.05])
+    for cost in np.linspace(1, 9, 9):
+        emission = mk.Gaussian([0.0, np.sqrt(2 * cost)], [1.0, 1.0])
+        model = mk.HMM([1, 0], SWAP, emission, durations=durations)
+        x = np.concatenate([np.zeros(130), [9.0]])
+        best = model.decode(x)
+        assert best.log_probability == pytest.approx(by_stays(model, x, np.max)[-1].max(), 1e-10)
+
+
+def test_one_state_has_one_path():
+    emission, durations = mk.Gaussian([0.0], [1.0]), mk.PoissonDurations([3])
+    model = mk.HMM([1], [[0]], emission, end=[1], durations=durations)
+    paths = model.enumerate_paths(np.full(100, np.nan))
+    assert paths.log_likelihood == pytest.approx(stats.poisson.logpmf(99, 2))
+
+
+@pytest.mark.parametrize("kind", ["forecast", "ordinary"])
+def test_a_residual_weighs_the_stay_that_its_own_step_breaks(kind):
+    emission = mk.Gaussian([0.0, 30.0], [1.0, 1.0])
+    model = mk.HMM([1, 0], SWAP, emission, durations=mk.PoissonDurations([3, 40]))
+    x = np.repeat([0.0, 29.0, 0.5, 30.0], [20, 1, 20, 1])
+    scores = []
+    for state in range(2):
+        probe = x[: 21 if kind == "forecast" else None].copy()
+        probe[20] = emission.means[state]
+        scores.append(special.logsumexp(by_stays(model, probe)[-1]))
+    above = special.softmax(scores) @ stats.norm.sf(x[20] - emission.means)
+    assert model.residuals(x, kind=kind)[20] == pytest.approx(stats.norm.isf(above), rel=1e-9)
+
+
+def test_later_data_can_revive_a_stay_that_the_filter_had_written_off():
+    # Only the first two states lead to the last two, after stays that were all but impossible.
+    ways = [[0, 0, 0.5, 0.5, 0], [0, 0, 0.5, 0, 0.5], *np.eye(5)[2:]]
+    emission = mk.Categorical([[1, 0]] * 3 + [[0, 1]] * 2)
+    durations = mk.PoissonDurations([3, 3.02, 1, 1, 1])
+    model = mk.HMM([0.5, 0.5, 0, 0, 0], ways, emission, durations=durations)
+    x = np.repeat([0, 1], [120, 1])
+    mass = stats.poisson.logpmf(119, [2, 2.02])
+    np.testing.assert_allclose(model.filter(x)[-1, 3:], special.softmax(mass))
+    np.testing.assert_allclose(model.stream().extend(x).filtered[-1, 3:], special.softmax(mass))
+    np.testing.assert_allclose(model.forecast(x).states[0, 3:], special.softmax(mass))
+    assert model.score(x) == pytest.approx(special.logsumexp(mass) + np.log(0.25))
+
+
+@each_law
+@pytest.mark.parametrize("gap", [3.0, 9.0])
+def test_a_stream_is_exact_through_a_long_stay(durations, gap):
+    model, x = with_a_long_stay(durations, gap)
+    alpha = by_stays(model, np.concatenate([x[:140], np.full(4, np.nan)]))
+    stream = model.stream(lag=30, decode=True)
+    for _ in range(2):
+        early = stream.extend(x[:140])
+        np.testing.assert_allclose(early.filtered, special.softmax(alpha[:140], axis=1), atol=1e-11)
+        assert stream.log_likelihood == pytest.approx(special.logsumexp(alpha[139]), rel=1e-12)
+        ahead = stream.forecast(steps=4).states
+        np.testing.assert_allclose(ahead, special.softmax(alpha[140:], axis=1), atol=1e-11)
+        for t in range(0, 110, 9):
+            expected = model.posterior(x[: t + 31])[t]
+            np.testing.assert_allclose(early.smoothed[t], expected, atol=1e-10)
+        path = np.concatenate([early.states, stream.extend(x[140:]).states, stream.finish().states])
+        assert log_joints(model, x, [path])[0] == pytest.approx(model.decode(x).log_probability)
+
+
+def test_a_forecast_that_must_go_on_follows_the_stays_that_far():
+    durations = mk.PoissonDurations([3, 3.02])
+    emission = mk.Autoregressive([0.0, 1.0], [[0.0], [0.0]], [1.0, 1.0])
+    model = mk.HMM([0.5, 0.5], np.zeros((2, 2)), emission, end=[1, 1], durations=durations)
+    lasting = stats.poisson.logsf(118, [2, 2.02])
+    stream = model.stream()
+    stream.update(0.5)
+    for forecast in (model.forecast([0.5], steps=119), stream.forecast(steps=119)):
+        np.testing.assert_allclose(forecast.states[-1], special.softmax(lasting))
+        assert forecast.mean[-1] == pytest.approx(special.softmax(lasting)[1])
+
+
 def test_an_impossible_sequence_leaves_the_scores_of_others_exact():
     model = mk.HMM([1, 0], SWAP, mk.Categorical(np.eye(2)), durations=mk.PoissonDurations([2, 2]))
     scores = model.score([np.array([1]), np.zeros(90, int)], per_sequence=True)
@@ -225,9 +360,54 @@ def test_labels_give_the_maximum_with_the_last_stays_cut_off(family):
     assert family == "poisson" or fitted.durations.sizes[2] == pytest.approx(size, rel=1e-4)
 
 
+def test_an_update_that_would_pass_the_limit_stops_at_it():
+    lengths = np.array([1] * 12 + [800])
+    path = np.concatenate([np.repeat([0, 1], [length, 1]) for length in lengths])
+    emission = mk.Categorical(np.eye(2))
+    start = mk.HMM([1, 0], SWAP, emission, durations=mk.NegativeBinomialDurations([2, 1], [1, 1]))
+    fit = mk.fit(path, init=start, labels=path, smoothing=0)
+    extra, size = fit.model.durations.means[0] - 1, fit.model.durations.sizes[0]
+
+    def law(extra, size):
+        return stats.nbinom(size, size / (size + extra))
+
+    assert law(extra, size).sf(65_535) == pytest.approx(1e-12, rel=0.05)
+    assert any("near the limit" in note for note in fit.notes)
+    others = law(np.geomspace(10, 200, 60)[:, None, None], np.geomspace(0.01, 0.2, 60)[:, None])
+    allowed = others.logpmf(lengths - 1).sum(axis=2)[others.sf(65_535)[..., 0] < 0.9e-12]
+    assert law(extra, size).logpmf(lengths - 1).sum() > allowed.max()
+
+
+@pytest.mark.parametrize("family", FAMILIES[:2])
+def test_a_fit_starts_within_the_limit(family):
+    slow = mk.HMM([0.5, 0.5], [[1 - 1e-7, 1e-7], [0.1, 0.9]], mk.Gaussian([0.0, 4.0], [1.0, 1.0]))
+    fit = mk.fit([4.1, 3.5, 0.3, -0.2], init=slow, durations=family, max_iterations=0)
+    assert 10_000 < fit.model.durations.means[0] < 65_536
+
+
+def test_zeros_of_free_durations_are_not_fitted_or_counted():
+    model = some_model("free")
+    fit = mk.fit(model.sample(200).observations, init=model, max_iterations=2)
+    assert fit.model.durations.probabilities[1, 1] == fit.model.durations.stay[0] == 0
+    assert fit.free_parameters == 2 + 3 + 6 + 2 * 3
+
+
+def test_the_long_run_allows_for_stays_that_never_end():
+    durations = mk.FreeDurations([[0.5, 0.5], [0.8, 0.2]], stay=[1, 1])
+    model = mk.HMM([1, 0], SWAP, mk.Gaussian([0.0, 1.0], [1.0, 1.0]), durations=durations)
+    np.testing.assert_allclose(model.stationary_distribution(), [5 / 6, 1 / 6])
+
+
+def test_the_long_run_weighs_each_visit_by_its_mean():
+    means = np.array([900.0, 2, 400])
+    model = mk.HMM([1, 0, 0], WAYS, LEVELS, durations=mk.NegativeBinomialDurations(means, [1] * 3))
+    shares = np.linalg.matrix_power(WAYS, 200)[0] * means
+    np.testing.assert_allclose(model.stationary_distribution(), shares / shares.sum())
+
+
 def test_the_last_state_from_left_to_right_is_never_left():
     ways = [[0, 1, 0], [0, 0, 1], [0, 0, 1]]
-    truth = mk.HMM([1, 0, 0], ways, LEVELS, durations=mk.PoissonDurations([10, 20, 1]))
+    truth = mk.HMM([1, 0, 0], ways, LEVELS, durations=mk.PoissonDurations([10, 20, 1e9]))
     x = truth.sample(60, seed=7, sequences=40).observations
     fit = mk.fit(x, states=3, topology="left_to_right", durations="poisson")
     np.testing.assert_allclose(fit.model.expected_durations(), [10, 20, np.inf], rtol=0.1)
@@ -281,6 +461,8 @@ def test_labelled_durations_are_matched_to_the_states():
         (WAYS, mk.NegativeBinomialDurations([3, 2, 2], [1, np.nan, 1]), r"sizes\[1\] is nan"),
         (WAYS, mk.FreeDurations(np.ones((3, 2))), r"probabilities\[0\]"),
         (WAYS, [3, 2, 2], "durations must be"),
+        (WAYS, mk.Durations(), "durations must be.*not Durations"),
+        (WAYS, mk.PoissonDurations, "not the class PoissonDurations"),
     ],
 )
 def test_bad_durations_are_refused(ways, durations, message):
@@ -297,6 +479,8 @@ def test_bad_durations_are_refused(ways, durations, message):
         ({"durations": "poisson", "prior": {"stay": 3}}, "without durations"),
         ({"durations": "poisson", "longest_duration": 4}, "free durations"),
         ({"durations": "free", "longest_duration": 10**12}, "limit"),
+        ({"durations": "poisson", "freeze": "durations"}, "in init"),
+        ({"durations": "poisson", "freeze": "durations", "init": PLAIN}, "init, which has none"),
     ],
 )
 def test_options_that_do_not_suit_are_refused(options, message):

@@ -47,10 +47,10 @@ void check_free(Durations& durations, std::size_t states, std::size_t most_ages)
   require_between("stay", durations.stay, states, 0, 1);
 }
 
-void check_law(const Durations& durations, std::size_t states, std::size_t most_ages) {
+void check_law(const Durations& durations, std::size_t states) {
   require_absent(durations, "probabilities", durations.probabilities);
   require_absent(durations, "stay", durations.stay);
-  require_between("means", durations.means, states, 1, static_cast<double>(most_ages));
+  require_between("means", durations.means, states, 1, 1e300);
   if (durations.family == "poisson") return require_absent(durations, "sizes", durations.sizes);
   require_between("sizes", durations.sizes, states, StayLaw::least_size, StayLaw::most_size);
 }
@@ -72,7 +72,7 @@ std::shared_ptr<const Dynamics> with_durations(Durations& durations,
   if (durations.family == "free") {
     check_free(durations, states, most_ages);
   } else {
-    check_law(durations, states, most_ages);
+    check_law(durations, states);
   }
   for (std::size_t j = 0; j < states; ++j) {
     if (const double again = plain->transitions()(j, j); again > 0 && again < 1) {
@@ -86,9 +86,9 @@ std::shared_ptr<const Dynamics> with_durations(Durations& durations,
   const auto form = std::make_shared<DurationForm>(durations);
   if (const std::size_t j = form->first_too_long(*plain); j < states) {
     core::fail(
-        "stays in state {} can last over {} steps, which is this model's limit; free durations "
-        "with a geometric tail have none",
-        j, most_ages);
+        "the durations' means[{0}] is {1}, so stays in state {0} can last over {2} steps, which is "
+        "this model's limit; free durations with a geometric tail have none",
+        j, durations.means(j), most_ages);
   }
   return form->over(std::move(plain));
 }

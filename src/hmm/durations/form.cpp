@@ -12,9 +12,6 @@
 namespace markova::hmm {
 namespace {
 
-// Any path that can be enumerated is then exact.
-constexpr std::size_t least_ages = 24;
-
 std::vector<Hazard> free_hazards(std::span<const double> probabilities, double stay,
                                  std::size_t ages) {
   std::vector<Hazard> all(std::max(ages, probabilities.size()), {1 - stay, stay});
@@ -67,9 +64,29 @@ double DurationForm::mean(std::size_t state) const {
 std::size_t DurationForm::first_too_long(const Dynamics& plain) const {
   const std::size_t most = most_ages(plain);
   for (std::size_t j = 0; j < states() && !is_free(); ++j) {
-    if (law(j).reach(overlong_share, most) > most) return j;
+    if (!is_never_left(plain, j) && !law(j).ends_within(overlong_share, most)) return j;
   }
   return states();
+}
+
+std::size_t DurationForm::reach(double share, const Dynamics& plain) const {
+  const std::size_t most = most_ages(plain);
+  std::size_t ages = 2;
+  for (std::size_t j = 0; j < states(); ++j) {
+    if (!is_never_left(plain, j)) ages = std::max(ages, law(j).reach(share, most) + 1);
+  }
+  return std::min(ages, most);
+}
+
+std::size_t DurationForm::zeros(const Dynamics& plain) const {
+  std::size_t count = 0;
+  for (std::size_t j = 0; is_free() && j < states(); ++j) {
+    if (is_never_left(plain, j)) continue;
+    const std::span<const double> row = durations_.probabilities.row(j);
+    const bool has_tail = row.back() > 0 && durations_.stay(j) > 0 && durations_.stay(j) < 1;
+    count += static_cast<std::size_t>(std::ranges::count(row, 0.0)) + (has_tail ? 0 : 1);
+  }
+  return count;
 }
 
 std::vector<std::pair<std::string, Array>> DurationForm::parameters() const {
@@ -92,13 +109,7 @@ std::size_t DurationForm::free_parameters(const Dynamics& plain) const {
 
 std::size_t DurationForm::ages_over(const Dynamics& plain) const {
   if (is_free()) return durations_.probabilities.shape()[1];
-  if (ages_ > 0) return ages_;
-  const std::size_t most = most_ages(plain);
-  std::size_t ages = least_ages;
-  for (std::size_t j = 0; j < states(); ++j) {
-    if (!is_never_left(plain, j)) ages = std::max(ages, law(j).reach(1e-16, most));
-  }
-  return std::min(ages, most);
+  return ages_ > 0 ? ages_ : reach(1e-16, plain);
 }
 
 // Each row lists the plain chain's stored ways out and then the way on, whatever their values. So
@@ -110,9 +121,7 @@ std::shared_ptr<const Dynamics> DurationForm::over(std::shared_ptr<const Dynamic
   std::vector<std::vector<Hazard>> by_state(named, std::vector<Hazard>(ages, {0, 1}));
   for (std::size_t j = 0; j < named; ++j) {
     if (is_never_left(*plain, j)) continue;
-    by_state[j] = hazards(j, ages);
-    const double heavier = is_free() ? 0 : law(j).final_stay();
-    if (heavier > by_state[j].back().stay) by_state[j].back() = {1 - heavier, heavier};
+    by_state[j] = is_free() ? hazards(j, ages) : law(j).bounded(ages);
   }
 
   const Table& ways = plain->transitions();
@@ -143,7 +152,7 @@ std::vector<std::string> DurationForm::notes(const Dynamics& plain,
   const std::size_t half = most_ages(plain) / 2;
   for (std::size_t j = 0; j < states.size() && !is_free(); ++j) {
     if (is_never_left(plain, j)) continue;
-    if (law(j).reach(overlong_share, half) > half) {
+    if (!law(j).ends_within(overlong_share, half)) {
       all.push_back(
           fmt::format("the stays in state {} are near the limit of their length, and may "
                       "be longer than the model says",
@@ -204,6 +213,37 @@ std::shared_ptr<const ChainForm> DurationForm::at(std::span<const double>& coord
   const bool is_valid =
       std::ranges::all_of(form->parameters(), is_finite) && form->first_too_long(plain) == states();
   return is_valid ? form : nullptr;
+}
+
+// The long run depends on the stays only through their means.
+Dynamics with_geometric_stays(const Dynamics& chain) {
+  const DurationForm& form = *DurationForm::of(chain);
+  const Dynamics& plain = chain.plain();
+  const std::size_t named = plain.states();
+  std::vector<Table::Entry> entries;
+  std::vector<double> leaving(named, 0.0);
+  for (std::size_t j = 0; j < named; ++j) {
+    double endless = 0;
+    if (!DurationForm::is_never_left(plain, j)) {
+      const double mean = form.mean(j);
+      if (std::isinf(mean)) endless = form.durations().probabilities.row(j).back();
+      leaving[j] = std::isinf(mean) ? 1 - endless : 1 / mean;
+    }
+    entries.push_back({j, j, std::max(0.0, 1 - leaving[j] - endless)});
+    entries.push_back({j, named + j, endless});
+    entries.push_back({named + j, named + j, 1});
+  }
+  plain.transitions().for_each([&](std::size_t i, std::size_t j, double way) {
+    if (i != j) entries.push_back({i, j, leaving[i] * way});
+  });
+  std::erase_if(entries, [](const Table::Entry& entry) { return entry.value == 0; });
+  Array start = Array::filled({2 * named}, 0.0);
+  Array end = start;
+  std::ranges::copy(plain.start().values(), start.data());
+  const auto& ending = plain.end();
+  for (std::size_t j = 0; ending && j < named; ++j) end(j) = leaving[j] * (*ending)(j);
+  return {std::move(start), Table::sparse(2 * named, 2 * named, std::move(entries)),
+          ending ? std::optional(std::move(end)) : std::nullopt, named};
 }
 
 }  // namespace markova::hmm

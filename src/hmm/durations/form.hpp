@@ -14,8 +14,8 @@ namespace markova::hmm {
 
 /// Durations, run as a chain with a state for each *age* of each stay. Each age goes on to the next
 /// or leaves by the plain chain, and the oldest goes on to itself. That is exact for free
-/// durations. Poisson and negative binomial stays have no longest, so theirs are given a tail that
-/// is at least as heavy, and ages.hpp adds ages until the data makes no use of it.
+/// durations. Poisson and negative binomial stays have no longest, so their oldest age is an upper
+/// bound on all longer stays, and ages.hpp adds ages until the data makes no use of it.
 class DurationForm final : public ChainForm {
  public:
   /// A law's stays must end within most_ages(), but for this share.
@@ -28,6 +28,11 @@ class DurationForm final : public ChainForm {
   /// Null unless the chain has durations.
   static const DurationForm* of(const Dynamics& dynamics) {
     return dynamic_cast<const DurationForm*>(dynamics.form());
+  }
+  /// Null unless they are Poisson or negative binomial.
+  static const DurationForm* unbounded(const Dynamics& dynamics) {
+    const DurationForm* form = of(dynamics);
+    return form == nullptr || form->is_free() ? nullptr : form;
   }
   /// The limit for a model with this plain chain.
   static std::size_t most_ages(const Dynamics& plain);
@@ -43,8 +48,12 @@ class DurationForm final : public ChainForm {
   /// Those of the first `ages` steps, with no regard to how many run.
   std::vector<Hazard> hazards(std::size_t state, std::size_t ages) const;
   double mean(std::size_t state) const;
-  /// The first state whose law reaches past most_ages(), or else states().
+  /// The first state that is left and whose law reaches past most_ages(), or else states().
   std::size_t first_too_long(const Dynamics& plain) const;
+  /// Unless it is free: the ages that all but `share` of each state's stays need, up to the limit.
+  std::size_t reach(double share, const Dynamics& plain) const;
+  /// How many of free_parameters() a fit cannot move, since a probability of 0 stays 0.
+  std::size_t zeros(const Dynamics& plain) const;
 
   std::string_view name() const override { return "durations"; }
   std::vector<std::pair<std::string, Array>> parameters() const override;
@@ -71,6 +80,10 @@ class DurationForm final : public ChainForm {
 /// what was left out, and returns the chain that runs.
 std::shared_ptr<const Dynamics> with_durations(Durations& durations,
                                                std::shared_ptr<const Dynamics> plain);
+
+/// A small chain with the long run of `chain`, which has durations. Its state N + j is a stay in j
+/// that never ends.
+Dynamics with_geometric_stays(const Dynamics& chain);
 
 /// Throws Error unless there is a family of durations of this name.
 void check_duration_family(std::string_view family);

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <utility>
 
-#include "core/fail.hpp"
 #include "hmm/checking.hpp"
 #include "hmm/durations/form.hpp"
 
@@ -53,6 +52,24 @@ Durations geometric(const Array& means, std::size_t lengths) {
   return durations;
 }
 
+// A law that is too long is first made more regular, and then shorter.
+std::shared_ptr<const DurationForm> form_within_limit(const std::string& family,
+                                                      std::span<const StayLaw> laws,
+                                                      const Dynamics& ways) {
+  constexpr double share = DurationForm::overlong_share / 2;
+  const std::size_t most = DurationForm::most_ages(ways);
+  const bool has_sizes = family != "poisson";
+  Durations durations{.family = family, .means = Array::uninitialized({laws.size()})};
+  if (has_sizes) durations.sizes = Array::uninitialized({laws.size()});
+  for (std::size_t j = 0; j < laws.size(); ++j) {
+    StayLaw law{laws[j].extra, has_sizes ? laws[j].dispersion : 0};
+    while (law.dispersion > 1e-3 && !law.ends_within(share, most)) law.dispersion /= 2;
+    durations.means(j) = 1 + law.shortened(share, most).extra;
+    if (has_sizes) durations.sizes(j) = 1 / law.dispersion;
+  }
+  return std::make_shared<DurationForm>(std::move(durations));
+}
+
 }  // namespace
 
 std::vector<std::shared_ptr<const Dynamics>> duration_openings(const Dynamics& plain,
@@ -78,17 +95,9 @@ std::vector<std::shared_ptr<const Dynamics>> duration_openings(const Dynamics& p
   // ones by longer.
   std::vector<std::shared_ptr<const Dynamics>> openings;
   for (const auto& [factor, size] : {std::pair(1.0, 2.0), {1.6, 8.0}, {0.6, 8.0}}) {
-    Durations durations{.family = options.durations, .means = means};
-    for (double& mean : durations.means.values()) mean = 1 + (mean - 1) * factor;
-    if (options.durations != "poisson") durations.sizes = Array::filled({means.size()}, size);
-    const auto form = std::make_shared<DurationForm>(std::move(durations));
-    if (form->first_too_long(*ways) == means.size()) openings.push_back(form->over(ways));
-  }
-  if (openings.empty()) {
-    core::fail(
-        "stays in this data last about {:.0f} steps, and {} durations must end within {}; fit a "
-        "plain model, or free durations",
-        longest, options.durations, most);
+    std::vector<StayLaw> laws;
+    for (const double mean : means.values()) laws.push_back({(mean - 1) * factor, 1 / size});
+    openings.push_back(form_within_limit(options.durations, laws, *ways)->over(ways));
   }
   return openings;
 }

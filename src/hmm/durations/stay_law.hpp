@@ -30,21 +30,31 @@ struct StayLaw {
   double extra = 0;
   double dispersion = 0;
 
-  /// The least length that at most `share` of the stays exceed, or else `most` + 1.
+  /// Whether at most `share` of the stays exceed this length, by a bound that is nearly tight.
+  bool ends_within(double share, std::size_t length) const;
+  /// The least such length, or else `most` + 1.
   std::size_t reach(double share, std::size_t most) const;
+  /// With its mean lowered, if need be, until it ends_within(`share`, `most`).
+  StayLaw shortened(double share, std::size_t most) const;
+
   /// For the first `ages` steps of a stay.
   std::vector<Hazard> hazards(std::size_t ages) const;
-  /// What Hazard::stay tends to with age.
-  double final_stay() const { return extra * dispersion / (1 + extra * dispersion); }
+  /// The same, but that the last stands for all later steps too: repeated, it gives each length,
+  /// and the chance of lasting that long, at least its probability. So its sum may pass 1.
+  std::vector<Hazard> bounded(std::size_t ages) const;
 
-  /// A law under which the counts are at least as likely, and whose reach(`share`) is within
-  /// `most` if this one's is. It is their maximum unless most stays were cut off.
+  /// A law under which the counts are at least as likely, and which ends_within(`share`, `most`)
+  /// if this one does. It is their maximum among such laws unless most stays were cut off.
   StayLaw fitted(std::span<const AgeCounts> counts, bool with_dispersion, double share,
                  std::size_t most) const;
 
- private:
   /// P(count + 1) / P(count).
   double ratio(std::size_t count) const;
+  double log_probability(std::size_t count) const;
+
+ private:
+  /// What ratio() and Hazard::stay head for with age, without turning.
+  double final_stay() const { return extra * dispersion / (1 + extra * dispersion); }
   std::vector<double> completed(std::span<const AgeCounts> counts, std::size_t most) const;
 };
 

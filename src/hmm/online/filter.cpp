@@ -1,8 +1,11 @@
 #include "hmm/online/filter.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/shape.hpp"
+#include "hmm/durations/ages.hpp"
+#include "hmm/durations/form.hpp"
 #include "hmm/logit.hpp"
 #include "hmm/moves.hpp"
 #include "kernels/scaled.hpp"
@@ -12,20 +15,22 @@ namespace markova::hmm {
 using kernels::one_step::trusted;
 
 Filter::Filter(const Dynamics& dynamics, std::size_t lag)
-    : dynamics_(dynamics),
-      form_(dynamics.scaled(1)),
-      links_(dynamics.links(Direction::into, 1)),
+    : dynamics_(&dynamics),
+      given_(&dynamics),
+      form_(&dynamics.scaled(1)),
+      links_(&dynamics.links(Direction::into, 1)),
       states_(dynamics.states()),
       padded_(core::round_up(states_, kernels::max_lanes / 2)),
-      plain_(3 * (lag + 3) * padded_),
+      plain_(std::make_unique<core::Scratch>(3 * (lag + 3) * padded_)),
       wide_(2 * (lag + 3) * states_) {
-  std::fill_n(plain_.data(), 3 * (lag + 3) * padded_, 0.0);
+  std::fill_n(plain_->data(), 3 * (lag + 3) * padded_, 0.0);
+  if (DurationForm::unbounded(dynamics) != nullptr) alarm_.emplace(dynamics);
   const std::size_t slots = dynamics.transitions().values().size();
   if (logit_of(dynamics) != nullptr) moves_.resize((lag + 3) * slots);
   // Beside the lag and the spare: the last step, and the one whose prediction end() needs.
   frames_.reserve(lag + 3);
   for (std::size_t k = 0; k < lag + 3; ++k) {
-    double* plain = plain_.data() + 3 * k * padded_;
+    double* plain = plain_->data() + 3 * k * padded_;
     Wide* wide = &wide_[2 * k * states_];
     frames_.push_back({{plain, plain + padded_, plain + 2 * padded_},
                        wide,
@@ -35,8 +40,31 @@ Filter::Filter(const Dynamics& dynamics, std::size_t lag)
   restart();
 }
 
+void Filter::Frame::copy(const Frame& other, std::size_t count) {
+  std::copy_n(other.evidence, count, evidence);
+  std::copy_n(other.filtered, count, filtered);
+  std::copy_n(other.predicted, count, predicted);
+  std::copy_n(other.wide_filtered, count, wide_filtered);
+  std::copy_n(other.wide_predicted, count, wide_predicted);
+  is_wide = other.is_wide;
+}
+
+// The new ages follow the others, and have had no weight so far.
+void Filter::lengthen() {
+  auto chain = with_states(*dynamics_, more_ages(*dynamics_) * dynamics_->named_states());
+  Filter grown(*chain, frames_.size() - 3);
+  for (std::size_t k = 0; k < frames_.size(); ++k) grown.frames_[k].copy(frames_[k], states_);
+  grown.given_ = given_;
+  grown.longer_ = std::move(chain);
+  grown.now_ = now_;
+  grown.likelihood_ = likelihood_;
+  grown.log_factor_ = log_factor_;
+  *this = std::move(grown);
+}
+
 void Filter::restart() {
-  std::ranges::copy(dynamics_.start().values(), frames_[now_].wide_predicted);
+  if (dynamics_ != given_) *this = Filter(*given_, frames_.size() - 3);
+  std::ranges::copy(dynamics_->start().values(), frames_[now_].wide_predicted);
   narrow(frames_[now_]);
   likelihood_ = 1.0;
   log_factor_ = 0;
@@ -50,11 +78,7 @@ void Filter::restart(std::span<const double> filtered) {
 
 void Filter::restart(const Filter& other) {
   restart();
-  const Frame& from = other.frames_[other.now_];
-  Frame& to = frames_[now_];
-  std::copy_n(from.predicted, states_, to.predicted);
-  std::copy_n(from.wide_predicted, states_, to.wide_predicted);
-  to.is_wide = from.is_wide;
+  frames_[now_].copy(other.frames_[other.now_], other.states_);
 }
 
 bool Filter::step(const Evidence& given) {
@@ -74,8 +98,8 @@ bool Filter::step(const Evidence& given) {
     stride = 1;
   }
   const auto [top, total] =
-      kernels::one_step::forward(form_.into, evidence, stride, from.predicted, to);
-  if (from.is_wide || total == 0 || (form_.into.by_input == nullptr && !predict_sparse(to)))
+      kernels::one_step::forward(form_->into, evidence, stride, from.predicted, to);
+  if (from.is_wide || total == 0 || (form_->into.by_input == nullptr && !predict_sparse(to)))
     return step_wide(from, to);
   to.is_wide = false;
   advance(total, top);
@@ -135,7 +159,7 @@ void Filter::multiply(const kernels::Moves& moves, const double* in, double* out
 }
 
 bool Filter::predict_sparse(const Frame& frame) const {
-  multiply(form_.into, frame.filtered, frame.predicted);
+  multiply(form_->into, frame.filtered, frame.predicted);
   return std::all_of(frame.predicted, frame.predicted + states_,
                      [](double predicted) { return predicted == 0 || predicted >= trusted; });
 }
@@ -143,7 +167,7 @@ bool Filter::predict_sparse(const Frame& frame) const {
 void Filter::predict_wide(Frame& frame) const {
   for (std::size_t j = 0; j < states_; ++j) {
     Wide sum;
-    for_each_link(links_, j, [&](std::size_t i, std::size_t slot) {
+    for_each_link(*links_, j, [&](std::size_t i, std::size_t slot) {
       if (frame.wide_filtered[i].positive())
         sum += frame.wide_filtered[i] * transition(frame, slot);
     });
@@ -164,7 +188,7 @@ void Filter::narrow(Frame& frame) const {
 }
 
 bool Filter::end(std::span<double> smoothed) {
-  const auto& end = dynamics_.end();
+  const auto& end = dynamics_->end();
   if (!end) {
     std::ranges::copy(filtered(), smoothed.begin());
     return true;
@@ -190,7 +214,7 @@ void Filter::step_back(std::size_t back, std::span<double> smoothed) {
     for (std::size_t j = 0; j < states_; ++j)
       ratios[j] = smoothed[j] > kernels::scaled::floor ? smoothed[j] / before.predicted[j] : 0;
     double* sums = spare.filtered;
-    multiply(form_.out_of, ratios, sums);
+    multiply(form_->out_of, ratios, sums);
     for (std::size_t i = 0; i < states_; ++i) smoothed[i] = before.filtered[i] * sums[i];
     return;
   }
@@ -200,7 +224,7 @@ void Filter::step_back(std::size_t back, std::span<double> smoothed) {
   for (std::size_t j = 0; j < states_; ++j) {
     if (later[j] <= kernels::scaled::floor) continue;
     const Wide ratio = later[j] / before.wide_predicted[j];
-    for_each_link(links_, j, [&](std::size_t i, std::size_t slot) {
+    for_each_link(*links_, j, [&](std::size_t i, std::size_t slot) {
       smoothed[i] +=
           static_cast<double>(before.wide_filtered[i] * ratio * transition(before, slot));
     });

@@ -2,11 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "core/scratch.hpp"
 #include "core/wide_number.hpp"
+#include "hmm/durations/oldest_age.hpp"
 #include "hmm/dynamics.hpp"
 #include "hmm/online/evidence.hpp"
 #include "kernels/one_step.hpp"
@@ -22,7 +25,7 @@ inline void sum_by_name(std::span<const double> probabilities, std::span<double>
 }
 
 /// The forward recursion, one step at a time, which can also run back over its last few steps. It
-/// allocates only when it is made.
+/// allocates only when it is made, or lengthened.
 ///
 /// A step runs in plain doubles, with the floors of kernels/scaled.hpp so that a zero is a true
 /// zero. If a prediction then comes out too small to be trusted, the step runs again in wide
@@ -33,12 +36,21 @@ class Filter {
   /// It can run back `lag` steps. `dynamics` must outlive it.
   Filter(const Dynamics& dynamics, std::size_t lag);
 
-  const Dynamics& dynamics() const { return dynamics_; }
+  /// The chain that it was given, or a longer one, which lasts until the next lengthen() or
+  /// restart().
+  const Dynamics& dynamics() const { return *dynamics_; }
+  /// Due before each step, since Poisson and negative binomial durations may need more ages. An
+  /// Error at the model's limit.
+  void make_room() {
+    if (alarm_ && alarm_->rings([this](std::size_t state) { return predicted(state); })) lengthen();
+  }
+  /// Takes more ages, and keeps all that it knows.
+  void lengthen();
 
   void restart();
   /// Starts after a step that had these probabilities.
   void restart(std::span<const double> filtered);
-  /// Starts after the last step of `other`, with a likelihood of 1.
+  /// Starts after the last step of `other`, which has no more ages, with a likelihood of 1.
   void restart(const Filter& other);
 
   /// Takes an observation's log-likelihood in each named state. False, with nothing changed, if no
@@ -73,6 +85,8 @@ class Filter {
     bool is_wide = false;
 
     Wide prediction(std::size_t j) const { return is_wide ? wide_predicted[j] : predicted[j]; }
+    /// Takes the first `count` states from `other`.
+    void copy(const Frame& other, std::size_t count);
   };
 
   std::size_t next() const { return now_ + 1 == frames_.size() ? 0 : now_ + 1; }
@@ -81,7 +95,7 @@ class Filter {
   }
 
   Wide transition(const Frame& from, std::size_t slot) const {
-    return from.moves != nullptr ? from.moves[slot] : dynamics_.transitions().values()[slot];
+    return from.moves != nullptr ? from.moves[slot] : dynamics_->transitions().values()[slot];
   }
 
   bool step_wide(const Frame& from, Frame& to);
@@ -98,12 +112,16 @@ class Filter {
   bool predict_sparse(const Frame& frame) const;
   void multiply(const kernels::Moves& moves, const double* in, double* out) const;
 
-  const Dynamics& dynamics_;
-  const SemiringForm& form_;
-  const Links& links_;
+  const Dynamics* dynamics_;
+  const Dynamics* given_;
+  /// Null unless it has been lengthened.
+  std::shared_ptr<const Dynamics> longer_;
+  std::optional<AgeAlarm> alarm_;
+  const SemiringForm* form_;
+  const Links* links_;
   std::size_t states_;
   std::size_t padded_;
-  core::Scratch plain_;
+  std::unique_ptr<core::Scratch> plain_;
   std::vector<Wide> wide_;
   std::vector<Wide> moves_;
   /// A ring, with a spare frame for the step that is being tried.

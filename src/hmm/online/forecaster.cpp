@@ -91,12 +91,26 @@ const Table& Forecaster::moves_out_of(std::size_t row) {
 void Forecaster::follow(std::size_t sequence, Filter& filter, std::size_t context,
                         std::span<const double> history) {
   const std::size_t first = sequence * forecast_.steps;
-  if (regressors_ || !history.empty()) add_lines(sequence, filter, history);
-  if (emissions_.shape()[0] > 1) add_symbols_in_context(first, filter, context);
+  const bool has_lines = regressors_ || !history.empty();
+  const bool has_contexts = emissions_.shape()[0] > 1;
+  if (!has_lines && !has_contexts) return add_states(first, filter);
+
+  // The states come first, since they find out how many ages the steps ahead need.
+  Filter ahead(filter.dynamics(), 0);
+  ahead.restart(filter);
+  add_states(first, ahead);
+  Filter start(ahead.dynamics(), 0);
+  start.restart(filter);
+  if (has_lines) add_lines(sequence, start, history);
+  if (has_contexts) add_symbols_in_context(first, start, context);
+}
+
+void Forecaster::add_states(std::size_t first, Filter& filter) {
   const std::vector<double> gap(family_.states(), 0.0);
   const double before = filter.log_likelihood();
   for (std::size_t row = first; row < first + forecast_.steps; ++row) {
     if (moves_.vary() && row > first) filter.drive(moves_out_of(row - 1).values());
+    filter.make_room();
     if (!filter.step({gap})) return;
     forecast_.running(row) =
         filter.dynamics().end() ? std::exp(filter.log_likelihood() - before) : 1;

@@ -32,6 +32,7 @@ class Forecaster {
  private:
   /// The logarithms of the moves out of a row of the forecast, if they vary.
   const Table& moves_out_of(std::size_t row);
+  void add_states(std::size_t first, Filter& filter);
   void add_symbols(std::size_t row);
   void add_symbols_in_context(std::size_t first_row, const Filter& filter, std::size_t context);
   void add_numbers(std::size_t row);

@@ -57,6 +57,7 @@ class Stream::State {
     require_driven();
     const hmm::Evidence evidence = [&] {
       try {
+        make_room();
         return reader->read(observation);
       } catch (const Error& error) {
         fail(source(), error.what());
@@ -80,6 +81,16 @@ class Stream::State {
     filter.drive(moves.logarithms().values());
     if (survivors) best_moves_ = &moves.max_plus();
     undriven.clear();
+  }
+
+  void restart() {
+    const bool has_grown = &filter.dynamics() != &dynamics;
+    filter.restart();
+    carried.resize(dynamics.states());
+    if (!survivors) return;
+    if (!has_grown) return survivors->restart();
+    survivors.emplace(dynamics);
+    best_moves_ = &moves.max_plus();
   }
 
   void require_driven() const {
@@ -127,6 +138,24 @@ class Stream::State {
                       : hmm::objection_to(given, model.input().covariates);
     if (!objection) return drive(given);
     undriven = placed(source(), steps - 1, *objection);
+  }
+
+  void make_room() {
+    if (!dynamics.is_expanded()) return;
+    filter.make_room();
+    follow_filter();
+    if (!survivors || !survivors->needs_more_ages()) return;
+    filter.lengthen();
+    follow_filter();
+  }
+
+  void follow_filter() {
+    const hmm::Dynamics& chain = filter.dynamics();
+    if (chain.states() == carried.size()) return;
+    carried.resize(chain.states());
+    if (!survivors) return;
+    survivors->adopt(chain);
+    best_moves_ = &chain.max_plus(1).into;
   }
 
   void decode(hmm::Survivors& paths) {
@@ -232,8 +261,7 @@ StreamResults Stream::finish() {
 
 void Stream::reset() {
   state_->reader->forget();
-  state_->filter.restart();
-  if (state_->survivors) state_->survivors->restart();
+  state_->restart();
   state_->settled.clear();
   state_->undriven.clear();
   state_->steps = 0;
@@ -269,7 +297,7 @@ Path Stream::pending() const {
 Forecast Stream::forecast(const ForecastOptions& options) const {
   hmm::Forecaster forecaster(state_->model.implementation(), options, 1);
   state_->require_driven();
-  hmm::Filter ahead(state_->dynamics, 0);
+  hmm::Filter ahead(state_->filter.dynamics(), 0);
   ahead.restart(state_->filter);
   forecaster.follow(0, ahead, state_->reader->context(), state_->reader->history());
   return std::move(forecaster).finish();

@@ -3,20 +3,32 @@
 #include <algorithm>
 #include <cmath>
 
+#include "hmm/durations/form.hpp"
 #include "hmm/moves.hpp"
 #include "kernels/max_plus.hpp"
 
 namespace markova::hmm {
 
-Survivors::Survivors(const Dynamics& dynamics)
-    : dynamics_(dynamics),
-      form_(dynamics.max_plus(1)),
-      states_(dynamics.states()),
-      delta_(states_),
-      leaves_(states_),
-      next_delta_(states_),
-      parents_(states_) {
+Survivors::Survivors(const Dynamics& dynamics) {
+  adopt(dynamics);
   restart();
+}
+
+void Survivors::adopt(const Dynamics& longer) {
+  dynamics_ = &longer;
+  form_ = &longer.max_plus(1);
+  if (DurationForm::unbounded(longer) != nullptr) alarm_.emplace(longer);
+  states_ = longer.states();
+  delta_.resize(states_, core::impossible);
+  leaves_.resize(states_, none);
+  next_delta_.resize(states_);
+  parents_.resize(states_);
+}
+
+bool Survivors::needs_more_ages() const {
+  return alarm_ && started_ && alarm_->rings([this](std::size_t state) {
+    return core::WideNumber::from_log(delta_[state]);
+  });
 }
 
 void Survivors::restart() {
@@ -33,7 +45,7 @@ bool Survivors::step(std::span<const double> evidence, const kernels::Moves& int
     next_delta_[j] = core::impossible;
     if (evidence[j] == core::impossible) continue;
     const Leader way =
-        started_ ? best_way_into(into, delta_.data(), j) : Leader{.score = form_.start.values[j]};
+        started_ ? best_way_into(into, delta_.data(), j) : Leader{.score = form_->start.values[j]};
     next_delta_[j] = way.score + (evidence[j] - base);
     parents_[j] = started_ ? leaves_[way.state] : root_;
   }
@@ -120,7 +132,7 @@ void Survivors::hurry(Path& settled) {
 }
 
 std::size_t Survivors::best_state(bool ending) const {
-  const Weights& weights = ending ? form_.end : form_.ones;
+  const Weights& weights = ending ? form_->end : form_->ones;
   Leader leader;
   for (std::size_t j = 0; j < states_; ++j) leader.offer(j, delta_[j] + weights.values[j]);
   return leader.score > core::impossible ? leader.state : best_state(false);

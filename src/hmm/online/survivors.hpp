@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "hmm/durations/oldest_age.hpp"
 #include "hmm/dynamics.hpp"
 #include "markova/results.hpp"
 
@@ -21,6 +23,10 @@ class Survivors {
   explicit Survivors(const Dynamics& dynamics);
 
   void restart();
+  /// Whether the next step needs a chain with more ages.
+  bool needs_more_ages() const;
+  /// Goes on with `longer`, a chain of the same model with no fewer ages, which must outlive it.
+  void adopt(const Dynamics& longer);
   /// Takes an observation's log-likelihoods, and appends the named states that it makes certain.
   /// False, with nothing changed, if no path can go on; after hurry(), that need not be the data's
   /// fault. `into` are the max-plus moves into this step.
@@ -47,7 +53,7 @@ class Survivors {
   };
 
   std::int32_t name_of(const Stay& stay) const {
-    return static_cast<std::int32_t>(dynamics_.named(stay.state));
+    return static_cast<std::int32_t>(dynamics_->named(stay.state));
   }
   std::size_t best_state(bool ending) const;
   /// Moves on to `next_delta_`, each of whose possible states follows the node `parents_` names.
@@ -57,9 +63,10 @@ class Survivors {
   void prune(std::size_t node);
   void cut_trunk(Path& settled);
 
-  const Dynamics& dynamics_;
-  const SemiringForm& form_;
-  std::size_t states_;
+  const Dynamics* dynamics_ = nullptr;
+  const SemiringForm* form_ = nullptr;
+  std::optional<AgeAlarm> alarm_;
+  std::size_t states_ = 0;
   /// The score of the best path into each state, less the best of all; and that path's last node.
   std::vector<double> delta_;
   std::vector<std::size_t> leaves_;

@@ -11,6 +11,8 @@
 
 #include "core/shape.hpp"
 #include "hmm/bound.hpp"
+#include "hmm/durations/ages.hpp"
+#include "hmm/durations/long_stays.hpp"
 #include "hmm/engine/cell_reader.hpp"
 #include "hmm/engine/recursion.hpp"
 #include "hmm/moves.hpp"
@@ -168,25 +170,40 @@ class Ranking {
   Buffer<double> margins_;
 };
 
-}  // namespace
-}  // namespace hmm
-
-std::vector<Paths> HMM::best_paths(const Observations& x, std::size_t count,
-                                   const RunOptions& options) const {
-  const hmm::Bound bound(*model_, x, options.threads, options.known, {hmm::Pass::viterbi, count});
-  const hmm::Problem& problem = *bound;
-  hmm::check_path_count(problem, count, true);
-  return hmm::find_paths(problem, [&](std::size_t sequence, std::span<Paths> share) {
-    hmm::DeltaTable deltas(problem, std::ranges::max_element(share, {}, &Paths::steps)->steps);
+std::vector<Paths> rank_paths(const Problem& problem, std::size_t count) {
+  return find_paths(problem, [&](std::size_t sequence, std::span<Paths> share) {
+    DeltaTable deltas(problem, std::ranges::max_element(share, {}, &Paths::steps)->steps);
     for (Paths& paths : share) {
       const std::size_t first = problem.boundaries[sequence++];
       if (paths.steps == 0) {
         paths.log_probabilities = {0};
       } else {
-        hmm::Ranking(problem, first, deltas, count, paths).run(deltas.fill(first, paths.steps));
+        Ranking(problem, first, deltas, count, paths).run(deltas.fill(first, paths.steps));
       }
     }
   });
+}
+
+// A path that the chain overrates may have taken the place of a better one.
+bool none_is_overrated(const Problem& problem, std::span<const Paths> all) {
+  for (const Paths& paths : all) {
+    for (std::size_t first = 0; first < paths.states.size(); first += paths.steps) {
+      if (reaches_oldest_age(problem.dynamics, std::span(paths.states).subspan(first, paths.steps)))
+        return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+}  // namespace hmm
+
+std::vector<Paths> HMM::best_paths(const Observations& x, std::size_t count,
+                                   const RunOptions& options) const {
+  const hmm::Bound bound(*model_, x, options.threads, options.known);
+  hmm::check_path_count(*bound, count, true);
+  const auto rank = [count](const hmm::Problem& any) { return hmm::rank_paths(any, count); };
+  return hmm::Lengthener(*bound).until(rank, hmm::none_is_overrated);
 }
 
 }  // namespace markova

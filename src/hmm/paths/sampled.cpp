@@ -8,6 +8,7 @@
 #include "core/lazy.hpp"
 #include "core/random.hpp"
 #include "hmm/bound.hpp"
+#include "hmm/durations/ages.hpp"
 #include "hmm/inference.hpp"
 #include "hmm/moves.hpp"
 #include "hmm/paths/sequences.hpp"
@@ -164,8 +165,9 @@ class PathSampler {
 std::vector<Paths> HMM::sample_paths(const Observations& x, std::size_t count,
                                      const PathSampleOptions& options) const {
   const hmm::Bound bound(*model_, x, options.threads, options.known);
-  const hmm::Problem& problem = *bound;
-  hmm::check_path_count(problem, count, false);
+  hmm::check_path_count(*bound, count, false);
+  const auto resized = hmm::with_enough_ages(*bound, hmm::Pass::smooth);
+  const hmm::Problem problem = resized ? hmm::with_chain(*bound, *resized) : *bound;
   const hmm::ForwardTables tables(problem);
   const hmm::Ways ways(problem.dynamics);
   return hmm::find_paths(problem, [&](std::size_t sequence, std::span<Paths> share) {

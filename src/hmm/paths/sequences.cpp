@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "core/probability.hpp"
+#include "hmm/durations/exact.hpp"
 #include "hmm/engine/engine.hpp"
 
 namespace markova::hmm {
@@ -30,7 +31,7 @@ void check_path_count(const Problem& problem, std::size_t count, bool distinct) 
 
 std::vector<Paths> find_paths(const Problem& problem, const PathFinder& find) {
   constexpr std::size_t steps_in_share = 4096;
-  const std::vector<double> scores = score_sequences(problem);
+  const std::vector<double> scores = exact_scores(problem);
   if (total(scores) == core::impossible) require_possible(problem);
 
   const std::span<const std::size_t> boundaries = problem.boundaries;

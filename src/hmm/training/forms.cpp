@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "hmm/durations/form.hpp"
+#include "hmm/model.hpp"
 #include "hmm/training/excerpt.hpp"
 #include "hmm/training/explorer.hpp"
 #include "hmm/training/logit_start.hpp"
@@ -18,6 +19,12 @@ bool asks_for_form(const FitOptions& options, const Observations& x) {
   if (has_durations && (x.has_covariates() || (options.init && options.init->covariates())))
     core::fail("a model takes only one of durations and covariates");
   return !options.durations.empty() || x.has_covariates();
+}
+
+std::size_t zeros_of_form(const FitOptions& options) {
+  if (!options.init || !options.init->durations()) return 0;
+  const Dynamics& chain = *options.init->implementation().dynamics;
+  return DurationForm::of(chain)->zeros(chain.plain());
 }
 
 std::vector<Estimate> openings(const Estimate& plain, const FitOptions& options,

@@ -12,6 +12,9 @@ namespace markova::hmm {
 /// Whether the fit's result is to have a ChainForm.
 bool asks_for_form(const FitOptions& options, const Observations& x);
 
+/// The parameters of the form of `init` that are held at 0.
+std::size_t zeros_of_form(const FitOptions& options);
+
 /// Starts that have the form, made from a plain estimate; the most like it first.
 std::vector<Estimate> openings(const Estimate& plain, const FitOptions& options,
                                const TrainingData& data);

@@ -52,6 +52,8 @@ void check_durations(const FitOptions& options) {
     core::fail("durations is '{}', but those of init are {}", options.durations, given->family);
   if (options.longest_duration && (options.durations != "free" || given != nullptr))
     core::fail("longest_duration is for free durations that do not come from init");
+  if (options.init && given == nullptr && lists(options.freeze, "durations"))
+    core::fail("to freeze durations, give their values in init, which has none");
   if (options.longest_duration == 0) core::fail("longest_duration must be at least 1");
 }
 

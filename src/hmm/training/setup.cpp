@@ -255,7 +255,8 @@ std::size_t Setup::free_parameters(const Estimate& first, const ChainForm* form)
     const bool may_end = end && !rules_.freezes("end") && (*end)(i) > 0;
     count += std::max<std::size_t>(1, positive(chain.transitions().row(i)) + (may_end ? 1 : 0)) - 1;
   }
-  if (form != nullptr && !rules_.freezes(form->name())) count += form->free_parameters(chain);
+  if (form != nullptr && !rules_.freezes(form->name()))
+    count += form->free_parameters(chain) - zeros_of_form(options_);
   for (const emission::Group& group : first.family->groups())
     count += rules_.freezes(group.name) ? 0 : group.free_parameters - group.zeros;
   return count;
