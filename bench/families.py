@@ -42,6 +42,13 @@ class _Exponential(
 
 _COUNTS, _GAMMA = mk.NegativeBinomial(4 * _RISING, 3 * _ONES), mk.Gamma(_RISING, _ONES)
 _LOG_NORMAL, _ANGLES = mk.LogNormal(_RISING, _ONES), mk.VonMises(_RISING - 2.5, _RISING)
+_MEAN_STAYS = 5 * _RISING
+# These rows have Gaussian emissions.
+_DURATIONS: dict[str, mk.Durations] = {
+    "poisson-durations": mk.PoissonDurations(_MEAN_STAYS),
+    "negative-binomial-durations": mk.NegativeBinomialDurations(_MEAN_STAYS, 4 * _ONES),
+    "free-durations-32": mk.FreeDurations(np.full((_STATES, 32), 1 / 32), _ONES / 2),
+}
 CASES: dict[str, mk.Emission] = {
     "mixture-3x1": _mixture(3, 1),
     "mixture-4x8": _mixture(4, 8),
@@ -65,7 +72,14 @@ CASES: dict[str, mk.Emission] = {
     ),
     "regression-2": mk.Regression(_RISING, np.full((_STATES, 2), 0.2), _ONES),
     "exponential-in-python": _Exponential(_RISING),
+    **dict.fromkeys(_DURATIONS, mk.Gaussian(2 * _RISING, _ONES)),
 }
+
+
+def _model(name: str) -> mk.HMM:
+    durations, same = _DURATIONS.get(name), np.eye(_STATES)
+    moves = (1 - same) / (_STATES - 1) if durations else 0.8 * same + 0.2 / _STATES
+    return mk.HMM(_ONES / _STATES, moves, CASES[name], durations=durations)
 
 
 def _peer(model: mk.HMM, implementation: str) -> Any:
@@ -101,7 +115,7 @@ def _peer_runs(peer: Any, x: Any) -> dict[str, Callable[[], Any]]:
 
 
 def _row(name: str, operations: list[str], has_peer: bool, steps: int, seconds: float) -> list[str]:
-    model = mk.HMM(_ONES / _STATES, 0.8 * np.eye(_STATES) + 0.2 / _STATES, CASES[name])
+    model = _model(name)
     regresses = model.emission.family == "regression"
     regressors = np.random.default_rng(0).normal(2, 1.5, (steps, 2)) if regresses else None
     x: Any = model.sample(steps, regressors=regressors).observations
