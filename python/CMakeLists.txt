@@ -39,8 +39,7 @@ target_link_libraries(markova_python PRIVATE markova fmt::fmt)
 target_compile_options(markova_python PRIVATE ${MARKOVA_FRONT_END_FLAGS})
 markova_warnings(markova_python)
 markova_precompile(markova_python <nanobind/nanobind.h> <nanobind/ndarray.h>)
-# The bindings of different models share their inner names.
-markova_compile_in_groups(markova_python EXCEPT src/bind_)
+markova_compile_in_groups(markova_python)
 
 if(SKBUILD)
   install(TARGETS markova_python LIBRARY DESTINATION markova COMPONENT wheel)

@@ -177,8 +177,8 @@ add_subdirectory(chain)
 add_subdirectory(io)
 add_subdirectory(network)
 
-# Kernels include themselves once for each vector target, and the families share their inner names.
-markova_compile_in_groups(markova EXCEPT "kernels/|emission/|about|core/linear_algebra")
+# Kernels include themselves once for each vector target.
+markova_compile_in_groups(markova EXCEPT "kernels/|about|core/linear_algebra")
 
 if(MARKOVA_SANITIZE)
   # Watching scopes puts every vector in memory, which makes the kernels slow to compile and run.

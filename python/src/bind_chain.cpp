@@ -11,7 +11,7 @@ namespace markova::python {
 namespace {
 
 using namespace nb::literals;
-using Self = nb::pointer_and_handle<MarkovChain>;
+using ChainSelf = nb::pointer_and_handle<MarkovChain>;
 
 std::vector<std::string> chain_states_from(nb::handle states) {
   if (states.is_none()) return {};
@@ -20,7 +20,8 @@ std::vector<std::string> chain_states_from(nb::handle states) {
                      "the chain");
 }
 
-void construct(MarkovChain* self, nb::handle start, nb::handle transitions, nb::handle states) {
+void construct_chain(MarkovChain* self, nb::handle start, nb::handle transitions,
+                     nb::handle states) {
   new (self) MarkovChain(array_from_python(start), table_from_python(transitions),
                          {.states = chain_states_from(states)});
 }
@@ -33,15 +34,15 @@ nb::list contexts_of(const MarkovChain& chain) {
   return contexts;
 }
 
-nb::object score(const MarkovChain& chain, const Observations& x, bool per_sequence,
-                 nb::handle threads) {
+nb::object score_chain(const MarkovChain& chain, const Observations& x, bool per_sequence,
+                       nb::handle threads) {
   const RunOptions options{.threads = thread_count(threads)};
   if (!per_sequence) return nb::float_(without_gil([&] { return chain.score(x, options); }));
   return to_numpy(without_gil([&] { return chain.score_per_sequence(x, options); }));
 }
 
-Observations sample(const MarkovChain& chain, nb::handle steps, nb::handle seed,
-                    nb::handle sequences) {
+Observations sample_chain(const MarkovChain& chain, nb::handle steps, nb::handle seed,
+                          nb::handle sequences) {
   const std::size_t length = whole_number(steps, "steps");
   const SampleOptions options{.seed = whole_number(seed, "seed"),
                               .sequences = whole_number(sequences, "sequences")};
@@ -59,7 +60,7 @@ nb::object forecast(const MarkovChain& chain, const Observations& x, nb::handle 
   return to_numpy(without_gil([&] { return chain.forecast(x, count); }));
 }
 
-nb::object stationary_distribution(const MarkovChain& chain) {
+nb::object chain_stationary_distribution(const MarkovChain& chain) {
   return to_numpy(without_gil([&] { return chain.stationary_distribution(); }));
 }
 
@@ -91,7 +92,7 @@ nb::tuple absorption(const MarkovChain& chain) {
 }
 
 template <class Result>
-nb::dict scores_of(const Result& result) {
+nb::dict scores_of_orders(const Result& result) {
   nb::dict fields;
   fields["log_likelihood"] = result.log_likelihood;
   fields["free_parameters"] = result.free_parameters;
@@ -100,8 +101,8 @@ nb::dict scores_of(const Result& result) {
   return fields;
 }
 
-nb::tuple run_fit(const Observations& x, const nb::list& orders, nb::handle states,
-                  double smoothing, nb::handle absorbing, nb::handle threads) {
+nb::tuple run_chain_fit(const Observations& x, const nb::list& orders, nb::handle states,
+                        double smoothing, nb::handle absorbing, nb::handle threads) {
   ChainFitOptions options = {.order = std::vector<std::size_t>(),
                              .states = chain_states_from(states),
                              .smoothing = smoothing,
@@ -111,12 +112,12 @@ nb::tuple run_fit(const Observations& x, const nb::list& orders, nb::handle stat
     options.order.orders.push_back(whole_number(order, "order"));
   ChainFit result = without_gil([&] { return fit_chain(x, options); });
 
-  nb::dict fields = scores_of(result);
+  nb::dict fields = scores_of_orders(result);
   fields["model"] = std::move(result.model);
   fields["notes"] = to_list(result.notes);
   nb::list comparison;
   for (const OrderCandidate& candidate : result.comparison) {
-    nb::dict row = scores_of(candidate);
+    nb::dict row = scores_of_orders(candidate);
     row["order"] = candidate.order;
     comparison.append(row);
   }
@@ -127,22 +128,23 @@ nb::tuple run_fit(const Observations& x, const nb::list& orders, nb::handle stat
 
 void bind_chain(nb::module_& module) {
   nb::class_<MarkovChain>(module, "MarkovChain")
-      .def("__init__", &construct, "start"_a, "transitions"_a, "states"_a.none())
+      .def("__init__", &construct_chain, "start"_a, "transitions"_a, "states"_a.none())
       .def_prop_ro("states", [](const MarkovChain& chain) { return to_list(chain.states()); })
       .def_prop_ro("order", &MarkovChain::order)
-      .def_prop_ro("start", [](Self self) { return view_of(self.p->start(), self.h); })
-      .def_prop_ro("transitions", [](Self self) { return view_of(self.p->transitions(), self.h); })
+      .def_prop_ro("start", [](ChainSelf self) { return view_of(self.p->start(), self.h); })
+      .def_prop_ro("transitions",
+                   [](ChainSelf self) { return view_of(self.p->transitions(), self.h); })
       .def_prop_ro("backoff",
                    [](const MarkovChain& chain) { return to_numpy(chain.options().backoff); })
       .def_prop_ro("columns",
                    [](const MarkovChain& chain) { return to_list(chain.input().columns); })
       .def("contexts", &contexts_of)
-      .def("score", &score, "x"_a, "per_sequence"_a, "threads"_a.none())
-      .def("sample", &sample, "steps"_a.none(), "seed"_a.none(), "sequences"_a)
+      .def("score", &score_chain, "x"_a, "per_sequence"_a, "threads"_a.none())
+      .def("sample", &sample_chain, "steps"_a.none(), "seed"_a.none(), "sequences"_a)
       .def("n_step", &after_steps<&MarkovChain::n_step>, "steps"_a.none())
       .def("distribution", &after_steps<&MarkovChain::distribution>, "steps"_a.none())
       .def("forecast", &forecast, "x"_a, "steps"_a.none())
-      .def("stationary_distribution", &stationary_distribution)
+      .def("stationary_distribution", &chain_stationary_distribution)
       .def("hitting_times", &hitting_times, "targets"_a.none())
       .def("hitting_probabilities", &hitting_probabilities, "targets"_a.none(), "avoid"_a.none())
       .def("classes", &classes_of)
@@ -151,7 +153,7 @@ void bind_chain(nb::module_& module) {
            [](const MarkovChain& chain) { return to_list(chain.absorbing_states()); })
       .def("absorption", &absorption);
 
-  module.def("fit_chain", &run_fit, "x"_a, "orders"_a, "states"_a.none(), "smoothing"_a,
+  module.def("fit_chain", &run_chain_fit, "x"_a, "orders"_a, "states"_a.none(), "smoothing"_a,
              "absorbing"_a.none(), "threads"_a.none());
 }
 

@@ -16,7 +16,7 @@ Array table_or_empty(nb::handle table) {
 
 /// Each item is (name, states, previous, parents, table, first), and `first` is None or
 /// (parents, table).
-void construct(DynamicNetwork* self, const nb::list& items, std::string name) {
+void construct_dynamic(DynamicNetwork* self, const nb::list& items, std::string name) {
   std::vector<DynamicNode> nodes;
   for (const nb::handle item : items) {
     DynamicNode& node = nodes.emplace_back();
@@ -59,12 +59,12 @@ SequenceOptions sequence_options(const nb::tuple& given) {
           .threads = thread_count(given[3])};
 }
 
-nb::object result_to_python(double value) { return nb::float_(value); }
-nb::object result_to_python(std::vector<double> values) { return to_numpy(std::move(values)); }
-nb::object result_to_python(StepMarginals found) {
+nb::object answer_to_python(double value) { return nb::float_(value); }
+nb::object answer_to_python(std::vector<double> values) { return to_numpy(std::move(values)); }
+nb::object answer_to_python(StepMarginals found) {
   return nb::make_tuple(std::move(found.domain), to_numpy(std::move(found.probabilities)));
 }
-nb::object result_to_python(DynamicDecoding found) {
+nb::object answer_to_python(DynamicDecoding found) {
   return nb::make_tuple(columns_to_python(std::move(found.states)), found.log_probability,
                         to_numpy(std::move(found.per_sequence)));
 }
@@ -72,11 +72,11 @@ nb::object result_to_python(DynamicDecoding found) {
 template <auto method>
 nb::object run(const DynamicNetwork& network, const Cases& x, const nb::tuple& given) {
   const SequenceOptions options = sequence_options(given);
-  return result_to_python(without_gil([&] { return (network.*method)(x, options); }));
+  return answer_to_python(without_gil([&] { return (network.*method)(x, options); }));
 }
 
-nb::list sample(const DynamicNetwork& network, nb::handle steps, nb::handle seed,
-                nb::handle sequences) {
+nb::list sample_dynamic(const DynamicNetwork& network, nb::handle steps, nb::handle seed,
+                        nb::handle sequences) {
   const std::size_t length = whole_number(steps, "steps");
   const SampleOptions options{.seed = whole_number(seed, "seed"),
                               .sequences = whole_number(sequences, "sequences")};
@@ -93,8 +93,8 @@ BayesNet unroll_hmm(const HMM& model, nb::handle steps) {
   return without_gil([&] { return unroll(model, length); });
 }
 
-nb::tuple run_fit(const Cases& x, const nb::dict& settings, nb::handle callback, nb::handle draw,
-                  bool on_main_thread) {
+nb::tuple run_dynamic_fit(const Cases& x, const nb::dict& settings, nb::handle callback,
+                          nb::handle draw, bool on_main_thread) {
   auto options = shared_fit_options<DynamicFitOptions>(settings);
   options.structure = nb::cast<std::optional<DynamicNetwork>>(settings["structure"]);
   options.lengths = lengths_from(settings["lengths"]);
@@ -106,7 +106,7 @@ nb::tuple run_fit(const Cases& x, const nb::dict& settings, nb::handle callback,
 
 void bind_dynamic(nb::module_& module) {
   nb::class_<DynamicNetwork>(module, "DynamicNetwork")
-      .def("__init__", &construct)
+      .def("__init__", &construct_dynamic)
       .def_prop_ro("name", &DynamicNetwork::name)
       .def("domain", [](const DynamicNetwork& network) { return network.domain(); })
       .def("free_parameters", &DynamicNetwork::free_parameters)
@@ -117,10 +117,10 @@ void bind_dynamic(nb::module_& module) {
       .def("filter", &run<&DynamicNetwork::filter>)
       .def("posterior", &run<&DynamicNetwork::posterior>)
       .def("decode", &run<&DynamicNetwork::decode>)
-      .def("sample", &sample, "steps"_a.none(), "seed"_a.none(), "sequences"_a);
+      .def("sample", &sample_dynamic, "steps"_a.none(), "seed"_a.none(), "sequences"_a);
 
   module.def("unroll", &unroll_hmm, "model"_a, "steps"_a.none());
-  module.def("fit_dynamic_network", &run_fit, "cases"_a, "settings"_a, "callback"_a.none(),
+  module.def("fit_dynamic_network", &run_dynamic_fit, "cases"_a, "settings"_a, "callback"_a.none(),
              "draw"_a.none(), "on_main_thread"_a);
 }
 

@@ -9,7 +9,7 @@
 namespace markova::python {
 namespace {
 
-void construct(Emission* self, std::string_view family, const nb::dict& given) {
+void construct_emission(Emission* self, std::string_view family, const nb::dict& given) {
   Parameters parameters;
   for (const auto& [name, value] : given) {
     parameters.emplace_back(nb::cast<std::string>(name), parameter_from_python(value));
@@ -29,7 +29,7 @@ nb::dict parameters_of(const Emission& emission) {
 
 void bind_emission(nb::module_& module) {
   nb::class_<Emission>(module, "Emission")
-      .def("__init__", &construct)
+      .def("__init__", &construct_emission)
       .def_prop_ro("family", &Emission::family)
       .def_prop_ro("states", &Emission::states)
       .def_prop_ro("dimensions", &Emission::dimensions)

@@ -66,15 +66,16 @@ nb::tuple predict(const Network& self, const Cases& cases, nb::handle targets,
                         to_numpy(std::move(found.log_probabilities)));
 }
 
-nb::object score(const Network& self, const Cases& cases, bool per_row, nb::handle memory_limit,
-                 nb::handle threads) {
+nb::object score_network(const Network& self, const Cases& cases, bool per_row,
+                         nb::handle memory_limit, nb::handle threads) {
   const Network network = self;
   const PredictOptions options = limits(memory_limit, threads);
   if (per_row) return to_numpy(without_gil([&] { return network.score_per_row(cases, options); }));
   return nb::float_(without_gil([&] { return network.score(cases, options); }));
 }
 
-nb::list sample(const Network& self, nb::handle rows, nb::handle seed, const nb::tuple& known) {
+nb::list sample_network(const Network& self, nb::handle rows, nb::handle seed,
+                        const nb::tuple& known) {
   const Network network = self;
   const std::size_t count = whole_number(rows, "rows");
   auto options = options_given<NetworkSampleOptions>(known, network.domain());
@@ -174,8 +175,9 @@ void bind_network(nb::module_& module) {
       .def("most_probable", &most_probable, "variables"_a.none(), "known"_a)
       .def("predict", &predict, "cases"_a, "targets"_a.none(), "memory_limit"_a.none(),
            "threads"_a.none())
-      .def("score", &score, "cases"_a, "per_row"_a, "memory_limit"_a.none(), "threads"_a.none())
-      .def("sample", &sample, "rows"_a.none(), "seed"_a.none(), "known"_a)
+      .def("score", &score_network, "cases"_a, "per_row"_a, "memory_limit"_a.none(),
+           "threads"_a.none())
+      .def("sample", &sample_network, "rows"_a.none(), "seed"_a.none(), "known"_a)
       .def("belief_propagation", &belief_propagation, "max_iterations"_a.none(), "tolerance"_a,
            "damping"_a, "known"_a);
 

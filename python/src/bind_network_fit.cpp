@@ -48,8 +48,8 @@ void read_data_options(const nb::dict& settings, Options& options) {
   options.weights.assign(weights.values().begin(), weights.values().end());
 }
 
-nb::tuple run_fit(const Cases& cases, const nb::dict& settings, nb::handle callback,
-                  nb::handle draw, bool on_main_thread) {
+nb::tuple run_network_fit(const Cases& cases, const nb::dict& settings, nb::handle callback,
+                          nb::handle draw, bool on_main_thread) {
   auto options = shared_fit_options<NetworkFitOptions>(settings);
   read_data_options(settings, options);
   if (!settings["structure"].is_none()) options.structure = structure_from(settings["structure"]);
@@ -85,8 +85,8 @@ void bind_network_fit(nb::module_& module) {
       .value("bic", StructureScore::bic)
       .value("bdeu", StructureScore::bdeu);
 
-  module.def("fit_network", &run_fit, "cases"_a, "settings"_a, "callback"_a.none(), "draw"_a.none(),
-             "on_main_thread"_a);
+  module.def("fit_network", &run_network_fit, "cases"_a, "settings"_a, "callback"_a.none(),
+             "draw"_a.none(), "on_main_thread"_a);
   module.def("score_structure", &run_score);
 }
 

@@ -140,12 +140,12 @@ std::shared_ptr<const Alphabet> read_alphabet(const Parameter* symbols, std::siz
   core::fail("symbols must be a list of words or of whole numbers");
 }
 
-std::shared_ptr<const Family> make(const Parameters& parameters) {
+std::shared_ptr<const Family> make_categorical(const Parameters& parameters) {
   return CategoricalFamily::read(
       {"categorical", parameters, {"symbols", "probabilities", "unseen", "spread"}});
 }
 
-std::shared_ptr<const Family> blank(const Request& request) {
+std::shared_ptr<const Family> blank_categorical(const Request& request) {
   return CategoricalFamily::uniform(request);
 }
 
@@ -408,7 +408,7 @@ Table CategoricalFamily::by_state() const {
   return Table::sparse(states(), symbols, std::move(entries));
 }
 
-extern constexpr Registration categorical{"categorical", true, make, blank};
+extern constexpr Registration categorical{"categorical", true, make_categorical, blank_categorical};
 
 }  // namespace emission
 

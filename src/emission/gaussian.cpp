@@ -60,7 +60,7 @@ void symmetrize(Array& matrices, std::size_t size) {
   }
 }
 
-std::shared_ptr<const Family> make(const Parameters& parameters) {
+std::shared_ptr<const Family> make_gaussian(const Parameters& parameters) {
   const ParameterReader reader("gaussian", parameters, {"covariance", "means", "covariances"});
   Array means = reader.per_state("means");
   Array covariances = reader.array("covariances");
@@ -87,7 +87,7 @@ std::shared_ptr<const Family> make(const Parameters& parameters) {
   return std::make_shared<GaussianFamily>(type, std::move(means), std::move(covariances));
 }
 
-std::shared_ptr<const Family> blank(const Request& request) {
+std::shared_ptr<const Family> blank_gaussian(const Request& request) {
   const Covariance type =
       request.covariance.empty() ? Covariance::full : parse_type(request.covariance);
   const std::vector<ColumnScale>& scales = request.rules.scales;
@@ -106,7 +106,7 @@ std::shared_ptr<const Family> blank(const Request& request) {
 
 }  // namespace
 
-extern constexpr Registration gaussian{"gaussian", false, make, blank};
+extern constexpr Registration gaussian{"gaussian", false, make_gaussian, blank_gaussian};
 
 GaussianFamily::GaussianFamily(Covariance type, Array means, Array covariances)
     : type_(type),

@@ -352,7 +352,7 @@ Components tied_by_state(Array means, const Array& covariances, std::size_t stat
                                           checked->covariances());
 }
 
-std::shared_ptr<const Family> make(const Parameters& parameters) {
+std::shared_ptr<const Family> make_mixture(const Parameters& parameters) {
   const ParameterReader reader("gaussian_mixture", parameters,
                                {"covariance", "weights", "means", "covariances"});
   Array weights = reader.distributions("weights");
@@ -392,7 +392,7 @@ Components blank_components(Request request, std::size_t each) {
   return tied_by_state(repeated_rows(whole->means(), each), whole->covariances(), request.states);
 }
 
-std::shared_ptr<const Family> blank(const Request& request) {
+std::shared_ptr<const Family> blank_mixture(const Request& request) {
   const std::size_t each = request.components.value_or(2);
   if (each == 0 || each > most_components)
     core::fail("components is {}, but it must be from 1 to {}", each, most_components);
@@ -412,6 +412,7 @@ std::shared_ptr<const Family> as_grown(const Family& mixture) {
   return dynamic_cast<const MixtureFamily&>(mixture).grown();
 }
 
-extern constexpr Registration gaussian_mixture{"gaussian_mixture", false, make, blank};
+extern constexpr Registration gaussian_mixture{"gaussian_mixture", false, make_mixture,
+                                               blank_mixture};
 
 }  // namespace markova::emission

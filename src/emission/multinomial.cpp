@@ -208,7 +208,7 @@ std::unique_ptr<Density> MultinomialFamily::bind(const Observations& /*x*/) cons
   return std::make_unique<MultinomialDensity>(*this);
 }
 
-std::shared_ptr<const Family> make(const Parameters& parameters) {
+std::shared_ptr<const Family> make_multinomial(const Parameters& parameters) {
   const ParameterReader reader("multinomial", parameters, {"probabilities", "trials"});
   double trials = 0;
   if (reader.find("trials") != nullptr) {
@@ -233,7 +233,7 @@ double common_total(const Observations& x) {
   return *common;
 }
 
-std::shared_ptr<const Family> blank(const Request& request) {
+std::shared_ptr<const Family> blank_multinomial(const Request& request) {
   const std::size_t columns = request.x.columns();
   if (columns < 2) {
     core::fail(
@@ -247,6 +247,7 @@ std::shared_ptr<const Family> blank(const Request& request) {
 
 }  // namespace
 
-extern constexpr Registration multinomial{"multinomial", false, make, blank};
+extern constexpr Registration multinomial{"multinomial", false, make_multinomial,
+                                          blank_multinomial};
 
 }  // namespace markova::emission

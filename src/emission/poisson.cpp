@@ -179,7 +179,7 @@ std::unique_ptr<Density> PoissonFamily::bind(const Observations& /*x*/) const {
   return std::make_unique<PoissonDensity>(rates_);
 }
 
-std::shared_ptr<const Family> make(const Parameters& parameters) {
+std::shared_ptr<const Family> make_poisson(const Parameters& parameters) {
   Array rates = ParameterReader("poisson", parameters, {"rates"}).per_state("rates");
   for (std::size_t k = 0; k < rates.size(); ++k) {
     if (rates(k) < 0 || rates(k) > largest_count) {
@@ -190,7 +190,7 @@ std::shared_ptr<const Family> make(const Parameters& parameters) {
   return std::make_shared<PoissonFamily>(std::move(rates));
 }
 
-std::shared_ptr<const Family> blank(const Request& request) {
+std::shared_ptr<const Family> blank_poisson(const Request& request) {
   const std::size_t columns = request.x.columns();
   Array rates = Array::uninitialized(per_state_shape(request.states, columns));
   for (std::size_t k = 0; k < rates.size(); ++k) {
@@ -201,7 +201,7 @@ std::shared_ptr<const Family> blank(const Request& request) {
 
 }  // namespace
 
-extern constexpr Registration poisson{"poisson", false, make, blank};
+extern constexpr Registration poisson{"poisson", false, make_poisson, blank_poisson};
 
 }  // namespace emission
 
