@@ -5,3 +5,6 @@
 #ifndef HWY_DISABLED_TARGETS
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV | HWY_SSSE3)
 #endif
+
+// The fallback is SCALAR, not EMU128, whose MaxOfLanes turns -inf into the lowest finite number.
+#define HWY_BROKEN_EMU128 1
