@@ -78,6 +78,7 @@ add_library(markova STATIC
   hmm/durations/openings.cpp
   hmm/durations/stay_law.cpp
   hmm/durations/update.cpp
+  hmm/durations/variations.cpp
   hmm/durations/watch.cpp
   hmm/dynamics.cpp
   hmm/engine/cell_reader.cpp

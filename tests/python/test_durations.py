@@ -328,6 +328,15 @@ def test_the_default_fit_recovers_the_model(family):
     np.testing.assert_allclose(fit.model.transitions, WAYS, atol=0.12)
 
 
+def test_the_default_fit_tells_states_apart_by_their_durations():
+    emission = mk.Gaussian([0.0, 0.0, 4.0], [1.0, 1.0, 1.0])
+    ways = [[0, 0, 1], [0, 0, 1], [0.5, 0.5, 0]]
+    truth = mk.HMM([1, 0, 0], ways, emission, durations=mk.PoissonDurations([2, 12, 2]))
+    x = truth.sample(250, seed=5).observations
+    fit = mk.fit(x, states=3, durations="poisson")
+    assert fit.log_likelihood > mk.fit(x, init=truth).log_likelihood - 0.1
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("options", [{}, {"method": "viterbi"}, {"freeze": "durations"}])
 def test_textbook_steps_never_fall(family, options):
