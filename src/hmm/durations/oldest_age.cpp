@@ -29,7 +29,7 @@ OldestAge::OldestAge(const Dynamics& chain, double share)
 AgeAlarm::AgeAlarm(const Dynamics& chain) : oldest_(chain, 1e-18) {
   // Nothing outweighs the first stay in a state that is never entered again. To follow it for ever
   // would make each step slower than the last.
-  constexpr std::size_t cheap_ages = 1024;
+  constexpr std::size_t cheap_ages = 256;
   if (ages_of(chain) >= cheap_ages) least_ = 1e-300;
   if (ages_of(chain) >= DurationForm::most_ages(chain.plain())) least_ = negligible_age;
 }
