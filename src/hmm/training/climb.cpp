@@ -16,6 +16,14 @@ namespace {
 // none keeps a fit's course the same however the data is cut into batches.
 double rounding_of(double objective) { return 2e-15 * std::abs(objective); }
 
+// Rounded down to five bits. The length of a leap is a ratio of small differences, and if it
+// followed their last digits, each leap would magnify the rounding of those before.
+double coarse(double length) {
+  int exponent = 0;
+  const double fraction = std::frexp(length, &exponent);
+  return std::ldexp(std::floor(32 * fraction), exponent - 5);
+}
+
 }  // namespace
 
 StopReason Climb::run(const Trainer& trainer, const Stopping& stopping, const Observer& observer) {
@@ -102,7 +110,7 @@ void Climb::extrapolate(const Trainer& trainer) {
     v_squared += v[k] * v[k];
   }
   if (!(r_squared > v_squared)) return;
-  const double leap = std::min(longest_leap_, std::sqrt(r_squared / v_squared));
+  const double leap = std::min(longest_leap_, coarse(std::sqrt(r_squared / v_squared)));
   for (std::size_t k = 0; k < point.size(); ++k) point[k] += leap * (2 * r[k] + leap * v[k]);
 
   try {
