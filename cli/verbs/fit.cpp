@@ -35,6 +35,11 @@ Sheet comparison_sheet(const Fit& result) {
   return sheet;
 }
 
+// The files need not exist.
+bool is_same_place(const std::filesystem::path& one, const std::filesystem::path& other) {
+  return weakly_canonical(absolute(one)) == weakly_canonical(absolute(other));
+}
+
 class FitVerb final : public Verb {
   void declare(Command& command) override {
     command.name = "fit";
@@ -72,6 +77,10 @@ class FitVerb final : public Verb {
     std::vector<std::string> inputs = paths;
     inputs.insert(inputs.end(), {fit_.labels, held_out_path_});
     output_.check(hmms, inputs);
+    if (output_.saves_to_file() && !checkpoint_path_.empty() &&
+        is_same_place(output_.path(), checkpoint_path_)) {
+      throw UsageError("-o and --checkpoint name the same file, but a checkpoint is no model");
+    }
     options_.checkpoint = checkpoint_path_;
     const BatchedData data = read({paths.begin(), paths.end()});
     const Fit result = [&] {

@@ -16,9 +16,7 @@ static_assert(std::endian::native == std::endian::little && sizeof(std::size_t) 
               "archives hold numbers as they lie in memory");
 
 // It rises whenever the fields of anything that is sealed change.
-constexpr std::uint32_t archive_version = 1;
-
-std::string heading_of(std::string_view kind) { return fmt::format("markova {}\n", kind); }
+constexpr std::uint32_t archive_version = 2;
 
 std::uint32_t checksum(std::string_view bytes) {
   return static_cast<std::uint32_t>(
@@ -125,6 +123,8 @@ void transfer(Archive& archive, Observations& x) {
   if (covariates) x = x.with_covariates(*covariates);
   x = x.with_input(std::move(input));
 }
+
+std::string heading_of(std::string_view kind) { return fmt::format("markova {}\n", kind); }
 
 std::string seal(std::string_view kind, std::string_view contents) {
   return heading_of(kind).append(pack(archive_version, checksum(contents))).append(contents);

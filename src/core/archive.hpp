@@ -107,6 +107,8 @@ Value unpack(std::string_view bytes) {
   return value;
 }
 
+/// How sealed bytes of this kind begin.
+std::string heading_of(std::string_view kind);
 /// For bytes that leave the process: with their `kind`, the format's version and a checksum.
 std::string seal(std::string_view kind, std::string_view contents);
 /// Throws Error unless they were sealed as this kind, in this version, and are intact.

@@ -66,6 +66,29 @@ def test_finished_work_is_not_done_again(path):
     assert len(passes) == needed - 9
 
 
+def test_a_search_resumes_where_it_had_come_to(path):
+    x = sequences(mk.HMM([0.5, 0.5], 0.1 + 0.8 * np.eye(2), mk.Gaussian([0, 3], [1, 1])), 3, 6000)
+    passes = []
+
+    def fit(limit=np.inf, **options):
+        def source():
+            passes.append(None)
+            if len(passes) > limit:
+                raise OSError("the disk went away")
+            return x
+
+        passes.clear()
+        return mk.fit(mk.Batches(source), states=2, **options)
+
+    whole = fit()
+    # Two passes look the data over, and two more serve each of the excerpts.
+    needed = len(passes)
+    with pytest.raises(OSError, match="went away"):
+        fit(6, checkpoint=path)
+    assert_same_fit(fit(checkpoint=path), whole, 0)
+    assert len(passes) == needed - 4
+
+
 @pytest.mark.parametrize("start", [{"init": START}, {"states": 3}])
 def test_the_limit_of_iterations_may_be_raised(start, path):
     for limit in (3, 4, 7):
@@ -113,11 +136,12 @@ def test_other_files_are_refused(path):
     for contents, message in [
         (good[:-1], "damaged or cut short"),
         (good[:heading] + b"\xff" + good[heading + 1 :], "has format 255"),
-        (mk.to_json(START).encode(), "not a Markova checkpoint"),
+        (mk.to_json(START).encode(), "not a Markova checkpoint; name another file"),
     ]:
         path.write_bytes(contents)
         with pytest.raises(mk.Error, match=message):
             mk.fit(X, init=START, checkpoint=path)
+        assert path.read_bytes() == contents
     with pytest.raises(mk.Error, match="cannot be written"):
         mk.fit(X, init=START, checkpoint=path.parent / "absent" / "file")
     with pytest.raises(mk.Error, match="takes no checkpoint"):

@@ -14,16 +14,22 @@ namespace {
 
 constexpr std::string_view checkpoint_kind = "checkpoint";
 
-// Empty if there is no such file.
+// Empty if there is no such file. Any other kind of file, such as the data, is refused unread.
 std::string contents_of(const std::filesystem::path& path) {
   if (path.extension() == ".gz") core::fail("a checkpoint is not compressed");
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   if (error == std::errc::no_such_file_or_directory) return {};
-  std::string bytes(error ? 0 : size, '\0');
-  if (error || !std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes)))
-    core::fail("it cannot be read as an ordinary file");
-  return bytes;
+  const auto first = [&](std::size_t count) {
+    std::string bytes(error ? 0 : count, '\0');
+    if (error || !std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes)))
+      core::fail("it cannot be read as an ordinary file");
+    return bytes;
+  };
+  const std::string heading = core::heading_of(checkpoint_kind);
+  if (!heading.starts_with(first(std::min<std::uintmax_t>(size, heading.size()))))
+    core::fail("this is not a Markova checkpoint");
+  return first(size);
 }
 
 std::uint64_t digest_of_data(const Setup& setup) {
@@ -52,11 +58,13 @@ Checkpoint::Checkpoint(const Setup& setup)
     : path_(setup.options().checkpoint),
       data_(digest_of_data(setup)),
       options_(digest_of_options(setup)) {
+  std::string bytes;
   try {
-    if (const std::string bytes = contents_of(path_); !bytes.empty()) read(bytes);
+    bytes = contents_of(path_);
+    if (!bytes.empty()) read(bytes);
   } catch (const Error& error) {
-    core::fail("{}: {}; remove it to start afresh, or name another file", path_.string(),
-               error.what());
+    core::fail("{}: {}; {}name another file", path_.string(), error.what(),
+               bytes.empty() ? "" : "remove it to start afresh, or ");
   }
   // A file that cannot be written is found out now, and the first iteration is still kept at once.
   write();

@@ -21,21 +21,22 @@ void keep_distinct(std::vector<Climb>& climbs, std::size_t count) {
 }
 
 // The best few maxima, evaluated on all the data. `climbs` always holds the best so far.
+// A checkpoint keeps each step that reads all the data.
 void explore(std::vector<Climb>& climbs, const Trainer& trainer, const Estimate& blank,
              const FitOptions& options, const Stopping& stopping, Monitor& monitor) {
   const bool whole_sequences = options.topology == Topology::left_to_right;
   const Excerpts excerpts(trainer, blank, whole_sequences);
-  // A bad value must be named by its place in the data, and not in the excerpt.
-  if (!excerpts.are_all() || trainer.data().source != nullptr) trainer.log_likelihood(blank);
-  const TrainingData part = excerpts.spread();
-  if (excerpts.are_all()) {
+  const std::size_t effort = std::min(stopping.max_iterations, longest_exploration);
+  std::vector<Climb> found;
+  monitor.search_once(excerpts.are_all() ? climbs : found, effort, [&] {
+    // A bad value must be named by its place in the data, and not in the excerpt.
+    if (!excerpts.are_all() || trainer.data().source != nullptr) trainer.log_likelihood(blank);
+    const TrainingData part = excerpts.spread();
     Explorer explorer(part, trainer, blank, options, stopping, monitor);
-    climbs = explorer.from_starts();
-    explorer.improve(climbs);
-    return;
-  }
-  std::vector<Climb> found =
-      Explorer(part, trainer, blank, options, stopping, monitor).from_starts();
+    (excerpts.are_all() ? climbs : found) = explorer.from_starts();
+    if (excerpts.are_all()) explorer.improve(climbs);
+  });
+  if (excerpts.are_all()) return;
   const auto note_best = [&] {
     climbs = {Climb(found[0].estimate(), options.accelerate)};
     if (monitor.stopped()) throw core::Interrupted();  // NOLINT(bugprone-std-exception-baseclass)
@@ -44,20 +45,24 @@ void explore(std::vector<Climb>& climbs, const Trainer& trainer, const Estimate&
   note_best();
 
   // States that are nearly alike can be told apart only in more data.
-  const TrainingData wider =
-      Excerpts(trainer, blank, whole_sequences, 2).with_misfits(found[0].estimate());
-  Explorer explorer(wider, trainer, blank, options, stopping, monitor);
-  found = explorer.from(found);
-  explorer.improve(found);
+  monitor.search_once(found, effort, [&] {
+    const TrainingData wider =
+        Excerpts(trainer, blank, whole_sequences, 2).with_misfits(found[0].estimate());
+    Explorer explorer(wider, trainer, blank, options, stopping, monitor);
+    found = explorer.from(found);
+    explorer.improve(found);
+  });
   note_best();
 
   std::vector<Climb> finalists;
   for (const Climb& climb : found) {
-    finalists.emplace_back(loosened(climb.estimate(), blank, trainer), options.accelerate,
-                           climb.is_trivial() ? HUGE_VAL : -HUGE_VAL);
-    finalists.back().run(trainer,
-                         {std::min<std::size_t>(stopping.max_iterations, found.size() > 1 ? 3 : 0),
-                          stopping.tolerance});
+    monitor.search_once(finalists, effort, [&] {
+      finalists.emplace_back(loosened(climb.estimate(), blank, trainer), options.accelerate,
+                             climb.is_trivial() ? HUGE_VAL : -HUGE_VAL);
+      finalists.back().run(
+          trainer, {std::min<std::size_t>(stopping.max_iterations, found.size() > 1 ? 3 : 0),
+                    stopping.tolerance});
+    });
   }
   rank(finalists);
   climbs = std::move(finalists);
@@ -69,8 +74,7 @@ Ascent search(const Trainer& trainer, const Estimate& blank, const FitOptions& o
               const Stopping& stopping, Monitor& monitor) {
   std::vector<Climb> climbs{Climb(blank, options.accelerate)};
   try {
-    monitor.search_once(climbs, std::min(stopping.max_iterations, longest_exploration),
-                        [&] { explore(climbs, trainer, blank, options, stopping, monitor); });
+    explore(climbs, trainer, blank, options, stopping, monitor);
   } catch (const core::Interrupted&) {
     return {climbs[0], StopReason::interrupted};
   }
