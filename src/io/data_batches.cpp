@@ -8,6 +8,7 @@
 #include "core/archive.hpp"
 #include "core/fail.hpp"
 #include "io/cells.hpp"
+#include "io/collector.hpp"
 #include "io/file_parts.hpp"
 #include "io/text_input.hpp"
 #include "markova/join.hpp"
@@ -28,6 +29,13 @@ class NoteKeeper {
       std::string& first = notes_[entry->second];
       if (first != note && !first.ends_with(more)) first += more;
     }
+    const InputFormat& input = part.observations.input();
+    names_.resize(std::max(names_.size(), 3 + input.words.size()));
+    if (!input.group.empty()) add_names(part.groups, names_[0]);
+    if (part.labels) add_names(part.labels->vocabulary(), names_[1]);
+    if (input.format == DataFormat::plain && !input.columns.empty())
+      add_names(part.observations.vocabulary(), names_[2]);
+    for (std::size_t c = 0; c < input.words.size(); ++c) add_names(input.words[c], names_[3 + c]);
   }
 
   // A file's groups are its own. `file` is its place among all.
@@ -46,12 +54,32 @@ class NoteKeeper {
     }
   }
 
-  std::vector<std::string> notes() && { return std::move(notes_); }
+  std::vector<std::string> notes() && {
+    // Two spellings of a name need not have met in any one part.
+    std::vector<std::string> twins;
+    for (const std::vector<std::string>& names : names_) note_near_twins(names, twins);
+    for (std::string& twin : twins) {
+      const auto tells = [&](const std::string& note) { return note.contains(twin); };
+      if (std::ranges::none_of(notes_, tells)) notes_.push_back(std::move(twin));
+    }
+    return std::move(notes_);
+  }
 
  private:
+  static void add_names(std::span<const std::string> names, std::vector<std::string>& known) {
+    for (const std::string& name : names) {
+      if (known.size() == enough_names) return;
+      if (!std::ranges::contains(known, name)) known.push_back(name);
+    }
+  }
+
   static constexpr std::string_view more = " (and the like in later data)";
+  /// Beyond the most that note_near_twins() compares.
+  static constexpr std::size_t enough_names = 64;
 
   std::vector<std::string> notes_;
+  /// The first few groups, labels, symbols, and words of each column.
+  std::vector<std::vector<std::string>> names_;
   std::map<std::string, std::size_t> first_of_kind_;
   std::unordered_map<std::string, std::size_t> file_of_group_;
   bool has_shared_group_ = false;

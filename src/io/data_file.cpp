@@ -8,10 +8,9 @@
 
 namespace markova {
 namespace io {
-namespace {
 
 Dataset read_format(const std::filesystem::path& path, TextInput input, DataFormat format,
-                    const ReadOptions& options) {
+                    const ReadOptions& options, const FileTraits& traits) {
   if (format == DataFormat::plain) {
     if (!options.segment) return read_plain(path, std::move(input), options);
     fail_in(input.name(), "--segment reads words, not a table; leave out the flags for tables");
@@ -25,14 +24,12 @@ Dataset read_format(const std::filesystem::path& path, TextInput input, DataForm
   }
   const std::string file = input.name();
   const bool has_columns = format == DataFormat::columns || format == DataFormat::conllu;
-  Dataset data = format == DataFormat::fasta ? read_fasta(std::move(input), options)
-                 : has_columns               ? read_word_columns(std::move(input), format, options)
-                                             : read_word_lines(std::move(input), format, options);
+  Dataset data = format == DataFormat::fasta ? read_fasta(std::move(input), options, traits)
+                 : has_columns ? read_word_columns(std::move(input), format, options, traits)
+                               : read_word_lines(std::move(input), format, options);
   add_label_file(data, file, options);
   return data;
 }
-
-}  // namespace
 
 TextInput open_data(const std::filesystem::path& path, const ReadOptions& options, bool live) {
   if (options.decimal && options.decimal != '.' && options.decimal != ',') {
@@ -49,14 +46,14 @@ TextInput open_data(const std::filesystem::path& path, const ReadOptions& option
 
 Dataset read_whole(const std::filesystem::path& path, TextInput input, DataFormat format,
                    const ReadOptions& options) {
-  Dataset data = read_format(path, std::move(input), format, options);
-  require_labels(data, path, options);
+  Dataset data = read_format(path, std::move(input), format, options, {});
+  require_labels(data.labels.has_value(), path, options);
   return data;
 }
 
-void require_labels(const Dataset& data, const std::filesystem::path& path,
+void require_labels(bool has_labels, const std::filesystem::path& path,
                     const ReadOptions& options) {
-  if (!data.labels && (options.labelled || !options.labels.empty())) {
+  if (!has_labels && (options.labelled || !options.labels.empty())) {
     fail_in(file_name(path), "there are no labels; name their column or their file with --labels");
   }
 }

@@ -26,8 +26,6 @@ struct Residues {
 constexpr Residues nucleotides = {"a nucleotide", "ACGTU", "NRYSWKMBDHVX-."};
 constexpr Residues amino_acids = {"an amino acid", "ACDEFGHIKLMNOPQRSTUVWY", "XBZJ-.*"};
 
-using ByteCounts = std::array<std::size_t, 256>;
-
 char upper_case(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
 char lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
@@ -102,9 +100,17 @@ std::optional<std::string> symbol_of(char byte, const Residues& residues, bool h
   return std::string(1, is_t_or_u && has_thymine ? 'T' : letter);
 }
 
+void add_counts(std::string_view letters, ByteCounts& counts) {
+  for (const char byte : letters) ++counts[static_cast<unsigned char>(byte)];
+}
+
 }  // namespace
 
-Dataset read_fasta(TextInput input, const ReadOptions& options) {
+void count_letters(TextInput input, ByteCounts& counts) {
+  add_counts(read_records(input).letters, counts);
+}
+
+Dataset read_fasta(TextInput input, const ReadOptions& options, const FileTraits& traits) {
   if (!options.columns.empty() || !options.labels.empty() || options.segment) {
     fail_in(input.name(), "FASTA has no columns or words; labels must come from a file");
   }
@@ -114,17 +120,18 @@ Dataset read_fasta(TextInput input, const ReadOptions& options) {
   const auto locator = locate_lines(input.name(), std::move(records.lines), letters.size());
 
   ByteCounts counts{};
-  for (const char byte : letters) ++counts[static_cast<unsigned char>(byte)];
+  add_counts(letters, counts);
+  const ByteCounts in_file = traits.letters.value_or(counts);
   const std::vector<std::string> symbols = text_symbols(options.model);
-  const Residues& residues = residues_of(counts, symbols);
+  const Residues& residues = residues_of(in_file, symbols);
   std::array<std::int32_t, 256> code_of{};
   std::vector<std::string> vocabulary;
   std::size_t gaps = 0;
   std::size_t stray = letters.npos;
   for (std::size_t byte = 0; byte < counts.size(); ++byte) {
-    if (counts[byte] == 0) continue;
-    const auto symbol = symbol_of(static_cast<char>(byte), residues, counts['T'] + counts['t'] > 0,
-                                  symbols, options);
+    if (in_file[byte] == 0) continue;
+    const auto symbol = symbol_of(static_cast<char>(byte), residues,
+                                  in_file['T'] + in_file['t'] > 0, symbols, options);
     if (!symbol) {
       stray = std::min(stray, letters.find(static_cast<char>(byte)));
     } else if (symbol->empty()) {
@@ -140,7 +147,7 @@ Dataset read_fasta(TextInput input, const ReadOptions& options) {
     fail_in(locator(stray), "{} is not the code of {}", quote(core::character_at(letters, stray)),
             residues.name);
   }
-  if (gaps == letters.size()) fail_in(input.name(), "every letter is unknown");
+  if (vocabulary.empty()) fail_in(input.name(), "every letter is unknown");
 
   Buffer<std::int32_t> codes(letters.size());
   std::ranges::transform(letters, codes.begin(),

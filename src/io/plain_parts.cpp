@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/archive.hpp"
+#include "hmm/batches/outline.hpp"
 #include "io/errors.hpp"
 #include "io/file_parts.hpp"
 #include "io/plain_file.hpp"
@@ -47,7 +48,8 @@ struct Chunk {
       }
     }
     const RowOrder order{.rows = std::move(rows), .lengths = {part.lines.size()}};
-    part.x = take_rows(x, order);
+    // Or each of many small pieces would carry the words of the whole chunk.
+    part.x = hmm::without_unused_words(take_rows(x, order));
     if (labels) part.labels = take_rows(*labels, order);
     return part;
   }

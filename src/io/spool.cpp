@@ -12,17 +12,22 @@
 namespace markova::io {
 namespace {
 
+// On many systems /tmp lies in memory, and /var/tmp is the place for large files.
+std::filesystem::path spool_folder() {
+  const char* const chosen = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe)
+  if (chosen != nullptr && *chosen != '\0') return chosen;
+  return ::access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
 [[noreturn]] void refuse_spool(std::string_view cause) {
   core::fail(
-      "the batches cannot be kept in a temporary file: {}; set TMPDIR to a folder with room for "
-      "them",
-      cause);
+      "the batches cannot be kept in a temporary file in {}: {}; set TMPDIR to a folder with room "
+      "for them",
+      spool_folder().string(), cause);
 }
 
 int open_nameless() {
-  std::error_code error;
-  std::string name = std::filesystem::temp_directory_path(error) / "markova-XXXXXX";
-  if (error) refuse_spool(error.message());
+  std::string name = spool_folder() / "markova-XXXXXX";
   const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
   if (descriptor < 0) refuse_spool(errno_text());
   ::unlink(name.c_str());

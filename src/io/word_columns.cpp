@@ -18,9 +18,8 @@ bool is_word_row(std::string_view id, const TextInput& input) {
           quote(id));
 }
 
-Dataset read_word_rows(TextInput input, DataFormat format, const ReadOptions& options) {
-  const bool is_conllu = format == DataFormat::conllu;
-  const WordLayout layout = find_word_layout(input.look_ahead(), format, options);
+Dataset read_word_rows(TextInput input, const WordLayout& layout, const ReadOptions& options) {
+  const bool is_conllu = layout.input.format == DataFormat::conllu;
   SentenceCollector sentences(input.name(), layout.input, options);
   std::vector<std::string_view> cells;
   for (std::string_view line; input.read_line(line);) {
@@ -53,9 +52,13 @@ Dataset read_word_rows(TextInput input, DataFormat format, const ReadOptions& op
 
 }  // namespace
 
-Dataset read_word_columns(TextInput input, DataFormat format, const ReadOptions& options) {
-  if (format == DataFormat::conllu) return read_word_rows(std::move(input), format, options);
-  return read_word_rows(without_csv(std::move(input), options), format, options);
+Dataset read_word_columns(TextInput input, DataFormat format, const ReadOptions& options,
+                          const FileTraits& traits) {
+  if (traits.layout) return read_word_rows(std::move(input), *traits.layout, options);
+  TextInput rows =
+      format == DataFormat::conllu ? std::move(input) : without_csv(std::move(input), options);
+  const WordLayout layout = find_word_layout(rows.look_ahead(), format, options);
+  return read_word_rows(std::move(rows), layout, options);
 }
 
 }  // namespace markova::io

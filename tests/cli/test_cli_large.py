@@ -1,5 +1,6 @@
 """Files that are read a batch at a time give the model of the same files read whole."""
 
+import functools
 import json
 import os
 import random
@@ -26,8 +27,9 @@ def write(path, table, header="id,year,level,tag"):
     return path
 
 
-def model_of(*arguments, stdin=""):
-    return json.loads(run("fit", *arguments, stdin=stdin).stdout, parse_float=approximately)
+@functools.cache
+def model_of(*arguments):
+    return json.loads(run("fit", *arguments).stdout, parse_float=approximately)
 
 
 def approximately(text):
@@ -103,9 +105,15 @@ def test_many_files_and_a_pipe(tmp_path):
         ("tags.txt", (EXAMPLES / "tags-train.txt").read_text(), ()),
         ("words.txt", (EXAMPLES / "chinese-train.txt").read_text(), ("--segment",)),
         ("reads.fa", ">a\nACGTTTGA\nGGCN\n>b\nCCGGA\n" * 6, ("--states", 2, *SHORT)),
+        # Some records alone would pass for DNA, for RNA, or for nothing.
+        ("protein.fa", ">a\nEFILPQEFILPQ\n>b\nMKNSTAGDHRVW\n" * 2, ("--states", 1)),
+        ("both.fa", ">a\nACGTTGCAACGT\n>b\nACGUUGCAACGU\n>c\nNNNNNNNNNNNN\n" * 2, ("--states", 1)),
+        ("columns.txt", "word\ttag\n" + "a\tD\ncat\tN\nsits\tV\n\nword\tN\n\n" * 9, ()),
+        ("few.txt", "a/D cat/N sits/V\n" * 30 + "a cat sits\n" * 6, ("--labels", "tag", *SHORT)),
         (
             "a.conllu",
-            "# x\n1\tI\t_\tP\t_\t_\t_\t_\t_\t_\n2\tgo\t_\tV\t_\t_\t_\t_\t_\t_\n\n" * 9,
+            "# x\n1\tI\t_\tP\t_\t_\t_\t_\t_\t_\n2\tgo\t_\tV\t_\t_\t_\t_\t_\t_\n\n" * 9
+            + "# a last comment, which is longer than any of the batches\n",
             (),
         ),
     ],
@@ -131,6 +139,14 @@ def test_messages_name_the_line(tmp_path):
     assert "set TMPDIR" in failed.stderr
 
 
+def test_spellings_in_different_batches_are_noted(tmp_path):
+    table = [*rows(4), ("G0", 2000, 20.5, "A")]
+    flags = ["--group", "id", "--labels", "tag", "--batch-size", 40]
+    notes = run("fit", write(tmp_path / "table.csv", table), *flags).stderr
+    assert "'g0' and 'G0' count as different" in notes
+    assert "'a' and 'A' count as different" in notes
+
+
 def test_a_killed_fit_resumes(tmp_path):
     arguments = [write(tmp_path / "table.csv", rows()), "--group", "id", "--columns", "level"]
     arguments += ["--states", 2, "--tolerance", 0, "--no-accelerate", "--max-iterations", 4000]
@@ -147,3 +163,4 @@ def test_a_killed_fit_resumes(tmp_path):
     assert "search" not in resumed.stderr
     assert resumed.stdout == run("fit", *arguments).stdout
     assert "other options" in refusal("fit", *kept, "--seed", 1)
+    assert "same file" in run("fit", *kept, "-o", tmp_path / "fit.checkpoint", status=2).stderr
