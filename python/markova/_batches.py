@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from markova import _core, _pandas
+from markova import _core, _data, _pandas
 from markova._core import Error
 from markova._types import Data, Lengths
 
@@ -42,8 +42,7 @@ class Batches:
     def __init__(self, source: Callable[[], Iterable[Data]] | Iterable[Data]) -> None:
         if isinstance(source, Iterator):
             raise Error(_ONE_SHOT)
-        is_one = isinstance(source, str | os.PathLike) or _pandas.is_series_or_frame(source)
-        if is_one or not (callable(source) or isinstance(source, Iterable)):
+        if not (_yields_batches(source) if isinstance(source, Iterable) else callable(source)):
             raise Error(
                 "the source must be a function that returns the batches, or a list of them, "
                 f"not {type(source).__name__}"
@@ -54,8 +53,8 @@ class Batches:
     def _items(self) -> Iterator[Data]:
         source = self._source
         items = source if isinstance(source, Iterable) else source()
-        if not isinstance(items, Iterable) or _pandas.is_series_or_frame(items):
-            raise Error(f"the source returned a {type(items).__name__}; it must yield the batches")
+        if not _yields_batches(items):
+            raise Error(f"the source must yield the batches, and not return {type(items).__name__}")
         return iter(items)
 
 
@@ -66,7 +65,7 @@ class BatchReader:
 
     def __init__(self, arguments: Mapping[str, Any]) -> None:
         self._arguments = {**arguments, "x": None, "held_out": None, "progress": None}
-        if not _is_by_group(arguments["weights"]):
+        if not is_by_group(arguments["weights"]):
             self._arguments["weights"] = None
         for name in ("lengths", "labels", "covariates"):
             if arguments.get(name) is not None and not _names_columns(name, arguments[name]):
@@ -79,15 +78,18 @@ class BatchReader:
         """With whether its type says that whole numbers are symbols; None if it is empty."""
         batch = item if isinstance(item, Batch) else Batch(item)
         if isinstance(batch.x, Sized) and len(batch.x) == 0:
-            return _core.Batch(_core.read_values([], 1), {}, []), None
+            # An empty array is a sequence, as it is in a list, and has a weight.
+            lengths = np.zeros(int(isinstance(batch.x, np.ndarray) and batch.x.ndim < 3), np.int64)
+            return _core.Batch(_core.read_values([], 1).with_lengths(lengths), {}, []), None
         try:
+            _refuse_lookalike(item)
             request = self._request(batch)
         except Error as error:
             raise Error(f"batch {index}: {error}") from None
         data = request.data
         beside = {name: request.settings[name] for name in ("labels", "weights")}
         groups = data.layout.groups if _pandas.is_series_or_frame(batch.x) else None
-        read = _core.Batch(data.observations, beside, list(map(str, groups or ())))
+        read = _core.Batch(data.observations, beside, list(map(_group_name, groups or ())))
         return read, data.holds_categories
 
     def read_held_out(self, x: Data) -> _core.Observations:
@@ -111,7 +113,7 @@ def request_without_data(arguments: Mapping[str, Any], holds_categories: bool | 
 
     of_data = ("time", "columns", "group", "transform", "held_out", *BatchReader.BESIDE)
     given = {**arguments, **dict.fromkeys(of_data), "x": _core.view_array(np.ones(1))}
-    if not _is_by_group(arguments["weights"]):
+    if not is_by_group(arguments["weights"]):
         given["weights"] = arguments["weights"]
     if holds_categories and given["emission"] is None:
         given["emission"] = "categorical"
@@ -141,36 +143,77 @@ class Passes:
         yield from rest
 
     def _read(self) -> Iterator[_core.Batch]:
-        index, rows_before = 0, None
+        index, last_row, last_batch = 0, None, 0
         # Without enumerate, which would hold each batch while the next is made.
         for item in self._batches._items():
             batch, holds_categories = self._reader.read(item, index)
             rows = _row_numbers(item) if not batch.has_groups else None
-            if rows and rows_before and rows.start == rows_before.stop:
+            if rows and last_row is not None and rows[0] > last_row:
                 raise Error(
-                    f"batch {index} goes on with the rows of batch {index - 1}, but a batch must "
+                    f"batch {index} goes on with the rows of batch {last_batch}, but a batch must "
                     "hold whole sequences. Name the column that tells them apart with group=; or "
                     "if each chunk is a sequence of its own, yield Batch(chunk)"
                 )
             if self.holds_categories is None:
                 self.holds_categories = holds_categories
             self.has_labels |= batch.has_labels
-            index, rows_before = index + 1, rows
+            if holds_categories is not None:
+                last_row, last_batch = (rows[1] if rows else None), index
+            index += 1  # noqa: SIM113
             yield batch
             del item, batch
 
 
-def _row_numbers(item: Data) -> range | None:
-    """Those of a table whose index is the plain count that `read_csv` gives its chunks."""
-    if not _pandas.is_series_or_frame(item):
+def _yields_batches(source: Any) -> bool:
+    """False too for what would yield its rows, its keys or its letters."""
+    if isinstance(source, str | bytes | Mapping) or _pandas.is_series_or_frame(source):
+        return False
+    has_rows = getattr(source, "ndim", 3) < 3 and str(getattr(source, "dtype", "")) != "object"
+    return isinstance(source, Iterable) and not has_rows
+
+
+def _refuse_lookalike(item: Data) -> None:
+    """These would be read as data, but are hardly meant as such. A `Batch` of them is."""
+    # Path.exists raises for text that is too long to be a name.
+    is_name = isinstance(item, str) and ("://" in item[:16] or os.path.exists(item))  # noqa: PTH110
+    if is_name or isinstance(item, os.PathLike):
+        raise Error(
+            f"{os.fspath(item)!r} is the name of a file; yield its data, as in "
+            "Batches(lambda: map(read_data, paths))"
+        )
+    if isinstance(item, tuple) and len(item) == 2 and _runs_beside(*item):
+        raise Error(
+            "this pair looks like data with its name, lengths or labels. Yield the data alone, "
+            "Batch(x, lengths) or Batch(x, labels=...); or a list, if these are two sequences"
+        )
+
+
+def _runs_beside(x: Any, other: Any) -> bool:
+    if _pandas.is_series_or_frame(other) and not _data.is_sequence(x):
+        return True
+    if not (_data.is_sequence(x) and _data.is_sequence(other) and len(x) > 0 and len(other) > 0):
+        return False
+    first, second = (np.asarray(own[:1]) for own in (x, other))
+    if second.dtype.kind in "iu" and second.ndim == 1 and sum(other) == len(x):
+        return True
+    return len(x) == len(other) and first.dtype.kind == "f" and second.dtype.kind in "biuU"
+
+
+def _group_name(group: object) -> str:
+    """One chunk of a file may have its whole numbers as floats."""
+    return str(int(group) if isinstance(group, float) and group.is_integer() else group)
+
+
+def _row_numbers(item: Data) -> tuple[int, int] | None:
+    """The first and last of a table whose index counts rows, as `read_csv` does through chunks."""
+    if not _pandas.is_series_or_frame(item) or len(item) == 0:
         return None
-    import pandas
-
     index = item.index
-    return range(index.start, index.stop) if isinstance(index, pandas.RangeIndex) else None
+    counts = index.dtype.kind in "iu" and (index.name is None or hasattr(index, "step"))
+    return (index[0], index[-1]) if counts else None
 
 
-def _is_by_group(weights: object) -> bool:
+def is_by_group(weights: object) -> bool:
     return isinstance(weights, Mapping) or _pandas.is_series_or_frame(weights)
 
 

@@ -77,6 +77,14 @@ def test_the_search_is_the_same(options):
     both(X[:10], states=2, max_iterations=12, **options)
 
 
+@pytest.mark.parametrize("seed", [0, 2])
+def test_a_long_accelerated_climb_on_a_ridge_is_the_same(seed):
+    x = sequences(chain(mk.Gaussian([0, 3], [1, 1])), count=12, steps=100, seed=seed)
+    spare = mk.Gaussian([-1, 0, 1, 2, 3], np.ones(5))
+    start = mk.HMM(np.full(5, 0.2), 0.06 + 0.7 * np.eye(5), spare)
+    assert both(x, init=start).iterations > 100
+
+
 def test_the_number_of_states_is_chosen_alike():
     assert both(X, states=range(2, 5), max_iterations=15).model.state_count == 3
     both(X[:12], states=[2, 3], held_out=X[12:], max_iterations=15)
@@ -129,6 +137,26 @@ def test_some_batches_may_have_no_labels():
     assert_same_fit(mk.fit(labelled(X, states), max_iterations=8), whole)
 
 
+@pytest.mark.parametrize("place", [0, 12])
+def test_a_batch_of_gaps_goes_with_words(place):
+    x, tags = sentences(words=0)
+    whole = [*x[: 5 * place], [None] * 3, *x[5 * place :]]
+    batches = cut(x)
+    batches.insert(place, [None] * 3)
+    both(whole, batches, states=2, max_iterations=4)
+    batches = [mk.Batch(own, labels=states) for own, states in zip(cut(x), cut(tags), strict=True)]
+    batches.insert(place, mk.Batch(x[0], labels=np.full(3, np.nan)))
+    x.insert(5 * place, x[0])
+    tags.insert(5 * place, [None] * 3)
+    assert_same_fit(
+        mk.fit(mk.Batches(batches), max_iterations=4), mk.fit(x, labels=tags, max_iterations=4)
+    )
+
+
+def test_an_empty_batch_has_no_weight():
+    both(X, [X[:9], [], X[9:]], init=START, weights=range(24), max_iterations=2)
+
+
 def test_pairs_of_symbols_are_found_without_labels():
     pairs = [[[0.8, 0.2], [0.2, 0.8]], [[0.1, 0.9], [0.9, 0.1]]]
     x = sequences(chain(mk.Bigram(np.full((2, 2), 0.5), pairs, symbols=["a", "b"])))
@@ -163,7 +191,7 @@ def test_covariates_are_carried_along():
     table["load"] = 100 + table["t"] / 50 + np.random.default_rng(0).normal(size=len(table))
     frames = [table[table["id"].isin(ids)] for ids in cut(table["id"].unique())]
     options = {"group": "id", "time": "t", "covariates": "load", "max_iterations": 8}
-    both(table, frames, states=2, **options)
+    both(pd.concat(frames[:2]), frames[:2], states=2, **options)
     model = both(table, frames, init=START, **options).model
     total = sum(mk.Statistics(model, frame) for frame in frames)
     assert_same_model(total.update(model), mk.fit(table, init=model, **ONE_STEP).model)
@@ -215,6 +243,10 @@ def test_statistics_belong_to_one_model():
     ours.update(pickle.loads(pickle.dumps(START)))
     with pytest.raises(mk.Error, match="different models"):
         ours + mk.Statistics(TRUTH, X)
+    tables = [panel(X[:2])[columns] for columns in (["a", "b"], ["b", "a"])]
+    models = [mk.fit(table, init=START, max_iterations=0).model for table in tables]
+    with pytest.raises(mk.Error, match="different models"):
+        sum(mk.Statistics(model, tables[0]) for model in models)
     with pytest.raises(mk.Error, match="another model"):
         ours.update(ours.update(START))
     with pytest.raises(mk.Error, match="no observations"):
@@ -297,6 +329,19 @@ def test_data_that_changes_is_noticed(changed, message, from_pass):
         (cut(X), {"states": [1, 2], "criterion": "held_out"}, "give held_out"),
         (cut(panel(X), 500), {"group": "id", "time": "t"}, "has rows in batch 0 and in batch 1"),
         (cut(panel(X)["a"], 500), {}, "batch 1 goes on with the rows of batch 0"),
+        ([own[own > 0] for own in cut(panel(X)["a"], 500)], {}, "batch 1 goes on with the rows"),
+        (
+            [pd.DataFrame({"id": [group] * 2, "a": [0.5, 2]}) for group in (7, 7.0)],
+            {"group": "id"},
+            "'7' has rows in batch 0 and in batch 1",
+        ),
+        ([__file__], {}, "is the name of a file"),
+        ([(X[0][:6, 0], [2, 4])], {}, "data with its name, lengths or labels"),
+        ([(X[0][:3, 0], np.array([0, 1, 1]))], {}, "data with its name, lengths or labels"),
+        (lambda: iter(panel(X).groupby("id")), {}, "data with its name, lengths or labels"),
+        (X[0], {}, "a list of them, not ndarray"),
+        ({"monday": X[0]}, {}, "a list of them, not dict"),
+        (lambda: X[0], {}, "must yield the batches, and not return ndarray"),
     ],
 )
 def test_bad_batches_are_named(batches, options, message):

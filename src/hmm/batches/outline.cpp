@@ -9,6 +9,7 @@
 #include "core/fail.hpp"
 #include "core/number_type.hpp"
 #include "emission/alphabet.hpp"
+#include "hmm/batches/gaps.hpp"
 #include "hmm/training/data.hpp"
 #include "markova/join.hpp"
 
@@ -102,11 +103,9 @@ std::vector<Stretch> runs_of(const Marks& marks, std::span<const std::size_t> bo
   return runs;
 }
 
-Observations labels_or_gaps(const markova::Batch& batch, const Observations& like) {
+Observations labels_or_gaps(const markova::Batch& batch) {
   if (batch.labels) return *batch.labels;
-  const std::size_t rows = batch.x.steps();
-  if (!like.is_text()) return Array::filled({rows}, std::nan(""));
-  return Observations::coded(Buffer<std::int32_t>(rows, Observations::missing_code), {});
+  return Array::filled({batch.x.steps()}, std::nan(""));
 }
 
 }  // namespace
@@ -175,8 +174,9 @@ Observations without_unused_words(const Observations& x) {
 
 markova::Batch end_to_end(const markova::Batch& first, const markova::Batch& second) {
   markova::Batch both{join(std::array{first.x, second.x}).with_locator(nullptr)};
-  if (const auto& like = first.labels ? first.labels : second.labels) {
-    const std::array parts{labels_or_gaps(first, *like), labels_or_gaps(second, *like)};
+  if (first.labels || second.labels) {
+    std::array parts{labels_or_gaps(first), labels_or_gaps(second)};
+    match_gaps(parts[0], parts[1]);
     if (parts[0].is_text() != parts[1].is_text())
       core::fail("the labels of some batches are words, and those of others are numbers");
     both.labels = join(parts);

@@ -1,9 +1,10 @@
 #include "hmm/batches/questions.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
-#include <array>
+#include "hmm/batches/gaps.hpp"
 #include "hmm/engine/engine.hpp"
 #include "markova/join.hpp"
 
@@ -39,7 +40,8 @@ void Picked::operator+=(Picked later) {
     if (!data) data = std::move(later.data);
     return;
   }
-  const TrainingData& more = *later.data;
+  TrainingData& more = *later.data;
+  match_gaps(data->x, more.x);
   if (!data->weights.empty() || !more.weights.empty()) {
     data->weights.resize(data->x.sequences(), 1.0);
     for (std::size_t s = 0; s < more.x.sequences(); ++s) data->weights.push_back(more.weight(s));

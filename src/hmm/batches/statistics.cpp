@@ -32,7 +32,9 @@ hmm::Estimate estimate_of(const HMM& model) {
 }
 
 std::uint64_t digest_of_model(const HMM& model) {
-  return hmm::digest(core::pack(estimate_of(model), model.states()));
+  const InputFormat& input = model.input();
+  return hmm::digest(
+      core::pack(estimate_of(model), model.states(), input.columns, input.transform));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "hmm/batches/gaps.hpp"
 #include "hmm/batches/transfers.hpp"
 #include "hmm/training/extent.hpp"
 
@@ -63,6 +64,7 @@ void Survey::operator+=(Survey later) {
     detail = std::move(later.detail);
     first_batch = later.first_batch;
   } else if (later.steps > 0) {
+    match_gaps(outline.x, later.outline.x);
     const std::string ours = form_in_words(outline.x);
     const std::string theirs = form_in_words(later.outline.x);
     if (ours != theirs) {
