@@ -124,6 +124,7 @@ def read_any(x: Data, columns: Sequence[str], roles: Roles) -> tuple[Observation
     if _pandas.is_series_or_frame(x):
         return _read_pandas(x, columns, roles)
     if hasattr(x, "__array__"):
+        refuse_dask_frame(x)
         return _read_array(np.asanyarray(x), columns)
     if isinstance(x, bytes | bytearray):
         raise Error("bytes could be text or numbers: pass x.decode() or np.frombuffer(x, np.uint8)")
@@ -132,6 +133,12 @@ def read_any(x: Data, columns: Sequence[str], roles: Roles) -> tuple[Observation
     raise Error(
         f"data must be a list, a string, an array, a Series or a DataFrame, not {type(x).__name__}"
     )
+
+
+def refuse_dask_frame(x: Data) -> None:
+    """As an array, it would lose its groups and its times."""
+    if hasattr(x, "__dask_graph__") and hasattr(x, "index"):
+        raise Error("this is a Dask dataframe; use markova.dask, or pass x.compute()")
 
 
 def _read_string(text: str) -> Observations:

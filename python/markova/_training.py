@@ -85,6 +85,7 @@ def read_training(
 def _refuse_table_options(x: Data, *, names_columns: bool) -> None:
     if isinstance(x, Dataset):
         raise Error("give time=, columns=, group= and transform= to read_data, not to fit")
+    _data.refuse_dask_frame(x)
     first = x[0] if isinstance(x, list | tuple) and x else x
     if names_columns and not _pandas.is_series_or_frame(first):
         raise Error(f"time=, columns= and group= need a DataFrame, not {type(first).__name__}")

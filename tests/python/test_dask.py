@@ -3,12 +3,14 @@
 import os
 import signal
 
+import dask
 import dask.bag as db
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from distributed.utils import get_mp_context
 from numpy.testing import assert_allclose, assert_array_equal
 
 import markova as mk
@@ -20,8 +22,16 @@ TABLE = panel(X)
 ROLES = {"group": "id", "time": "t"}
 
 
+@pytest.fixture(scope="module")
+def forks():
+    """The workers, and one that is started again, share one import of the libraries."""
+    with dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"}):
+        get_mp_context().set_forkserver_preload(["dask.dataframe", "distributed", "markova.dask"])
+        yield
+
+
 @pytest.fixture(scope="module", autouse=True)
-def client(tmp_path_factory):
+def client(forks, tmp_path_factory):
     with (
         LocalCluster(
             n_workers=2,
@@ -80,6 +90,30 @@ def test_groups_that_span_partitions_are_whole(table):
     assert_array_equal(decoded["label"], decoded["state"].astype(str))
 
 
+def test_a_partition_may_change_its_order_between_computations_but_not_its_rows(tmp_path):
+    def changing(change):
+        def compute(part):
+            mark = tmp_path / f"{change.__name__}-{part.index[0]}"
+            was_computed = mark.exists()
+            mark.touch()
+            return change(part) if was_computed else part
+
+        return dd.from_pandas(table, npartitions=3).map_partitions(compute, meta=table)
+
+    def last_group_first(part):
+        return part.sort_values("id", ascending=False, kind="stable")
+
+    def shorter(part):
+        return part[1:]
+
+    table = panel(X[:8]).drop(columns="t")
+    assert_allclose(
+        mk.dask.score(TRUTH, changing(last_group_first), group="id"), TRUTH.score(X[:8])
+    )
+    with pytest.raises(mk.Error, match="had other rows when it was computed again"):
+        mk.dask.score(TRUTH, changing(shorter), group="id")
+
+
 def test_scores_and_posteriors_by_group():
     table = TABLE.drop(columns="t")
     spread = dd.from_pandas(table, npartitions=3)
@@ -88,6 +122,12 @@ def test_scores_and_posteriors_by_group():
     assert_allclose(scores["log_likelihood"], TRUTH.score(X, per_sequence=True))
     posterior = mk.dask.posterior(TRUTH, spread, group="id").compute()
     assert_allclose(posterior[TRUTH.states], np.concatenate(TRUTH.posterior(X)), atol=1e-9)
+
+
+def test_one_sequence_may_lack_the_group_of_the_model():
+    model = mk.fit(TABLE, init=START, max_iterations=0, **ROLES).model
+    one = panel(X[:1]).drop(columns="id")
+    assert mk.dask.score(model, dd.from_pandas(one, npartitions=1)) == model.score(one)
 
 
 def test_a_bag_gives_a_result_for_each_sequence(counts):
@@ -108,6 +148,8 @@ def test_what_would_cut_a_sequence_or_is_bad_data_is_refused(counts):
         mk.dask.fit(bag([[1, 2], [3], [5, 6], [-4]], 2), init=counts)
     with pytest.raises(mk.Error, match=r"bag\.map\(list\)"):
         mk.dask.fit(bag(["ACGT", "GT"], 2), states=2)
+    with pytest.raises(mk.Error, match=r"use markova\.dask"):
+        TRUTH.score(dd.from_pandas(TABLE[["a", "b"]]))
     with pytest.raises(mk.Error, match="must be a Dask bag"):
         mk.dask.fit(X, states=2)
 

@@ -7,11 +7,11 @@ from typing import Any
 import dask
 
 from markova import _core, _fit
-from markova._batches import Batch, BatchReader, request_without_data
+from markova._batches import Batch, BatchReader, is_by_group, request_without_data
 from markova._core import Error
 from markova._fit_results import Fit
 from markova._hmm import HMM
-from markova.dask._partitions import Task, is_bag, whole_sequences
+from markova.dask._partitions import Task, is_bag, remembered_group, whole_sequences
 
 # How many answers one task merges.
 _FAN_IN = 8
@@ -31,12 +31,14 @@ def fit(x: Any, **options: Any) -> Fit:
     bound.apply_defaults()
     arguments = dict(bound.arguments)
     beside = _take_bags(arguments, x)
+    if arguments["weights"] is not None and not is_by_group(arguments["weights"]):
+        raise Error("weights must be a dict or Series by group, or for a bag a bag")
     reader = BatchReader(arguments)
     # Bad options are refused before any data is read.
     request_without_data(arguments, None)
 
     init = arguments["init"]
-    group = arguments["group"] or (init.group if isinstance(init, HMM) else None)
+    group = arguments["group"] or (remembered_group(init, x) if isinstance(init, HMM) else None)
     held, holds_categories = _hold(whole_sequences(x, group, persists=True), beside, reader)
     request = request_without_data(arguments, holds_categories)
     if arguments["held_out"] is not None:

@@ -9,7 +9,7 @@ import dask.bag
 
 from markova._core import Error
 from markova._hmm import HMM, wrap_model
-from markova.dask._partitions import is_bag, whole_sequences
+from markova.dask._partitions import is_bag, remembered_group, whole_sequences
 
 
 def score(
@@ -51,9 +51,8 @@ class _Work:
         if group and self._is_bag:
             raise Error("group= is for a dataframe; each item of a bag is a sequence")
         method = dask.delayed(_Method(model, group, verb, options))
-        self.tasks = [
-            dask.delayed(_run)(method, part) for part in whole_sequences(x, group or model.group)
-        ]
+        parts = whole_sequences(x, group or remembered_group(model, x))
+        self.tasks = [dask.delayed(_run)(method, part) for part in parts]
 
     def collection(self) -> Any:
         if self._is_bag:

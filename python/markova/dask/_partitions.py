@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 
 from markova import _data, _pandas
 from markova._core import Error
+from markova._hmm import HMM
 from markova._series import Roles
 
 # A Delayed, which Dask leaves untyped.
 Task = Any
 
-Census = tuple[list[Any], list[int]]
+# The number of rows of each group, in the order in which they first come.
+Census = dict[Any, int]
 
 
 def is_bag(x: object) -> bool:
@@ -26,6 +28,11 @@ def is_bag(x: object) -> bool:
 def is_dataframe(x: object) -> bool:
     frames = sys.modules.get("dask.dataframe")
     return frames is not None and isinstance(x, frames.DataFrame | frames.Series)
+
+
+def remembered_group(model: HMM, x: Any) -> str | None:
+    """As in memory, one sequence need not have the model's group column."""
+    return None if is_dataframe(x) and x.npartitions == 1 else model.group
 
 
 def whole_sequences(x: Any, group: str | None, *, persists: bool = False) -> list[Task]:
@@ -68,8 +75,8 @@ def _sequence(item: Any) -> Any:
     if not _data.is_sequence(item):
         raise Error(f"each item of a bag must be a sequence, not {type(item).__name__}")
     # Lists of equal length could be the rows of one sequence, but here they cannot.
-    if isinstance(item, list | tuple | range):
-        first = next((value for value in item if value is not None), "")
+    if isinstance(item, list | tuple | range) and len(item) > 0:
+        first = next((value for value in item if value is not None), 0)
         if isinstance(first, int | float | np.number):
             return np.array(item, dtype=object if None in item else None)
     return item
@@ -84,7 +91,7 @@ def _groups_of(frame: Any, group: str) -> tuple[NDArray[np.intp], list[Any]]:
 
 def _census(frame: Any, group: str) -> Census:
     codes, names = _groups_of(frame, group)
-    return names, np.bincount(codes).tolist()
+    return dict(zip(names, np.bincount(codes).tolist(), strict=True))
 
 
 def _homes(censuses: Iterable[Census]) -> dict[Any, int]:
@@ -92,9 +99,9 @@ def _homes(censuses: Iterable[Census]) -> dict[Any, int]:
     first: dict[Any, int] = {}
     rows: dict[Any, int] = {}
     sizes = []
-    for index, (names, counts) in enumerate(censuses):
-        sizes.append(sum(counts))
-        for name, count in zip(names, counts, strict=True):
+    for index, census in enumerate(censuses):
+        sizes.append(sum(census.values()))
+        for name, count in census.items():
             first.setdefault(name, index)
             rows[name] = rows.get(name, 0) + count
     # Where groups only run over the ends of partitions, few rows need move.
@@ -109,12 +116,11 @@ def _homes(censuses: Iterable[Census]) -> dict[Any, int]:
 def _regrouped(parts: list[Task], censuses: tuple[Census, ...], group: str) -> list[Task]:
     homes = _homes(censuses)
     pieces: dict[int, list[Task]] = {}
-    for part, (names, _) in zip(parts, censuses, strict=True):
-        own = np.array([homes[name] for name in names], dtype=np.intp)
-        targets = np.unique(own).tolist()
-        split = dask.delayed(_split)(part, group, own)
-        for home in targets:
-            pieces.setdefault(home, []).append(part if len(targets) == 1 else split[home])
+    for index, (part, census) in enumerate(zip(parts, censuses, strict=True)):
+        own = {name: homes[name] for name in census}
+        split = dask.delayed(_Split(index, group, census, own), traverse=False)(part)
+        for home in set(own.values()):
+            pieces.setdefault(home, []).append(split[home])
     if not pieces:
         raise Error("there are no observations")
     return [
@@ -123,9 +129,27 @@ def _regrouped(parts: list[Task], censuses: tuple[Census, ...], group: str) -> l
     ]
 
 
-def _split(frame: Any, group: str, homes: NDArray[np.intp]) -> dict[int, Any]:
-    home_of_row = homes[_groups_of(frame, group)[0]]
-    return {int(home): rows for home, rows in frame.groupby(home_of_row)}
+class _Split:
+    """Deals the rows of a partition out to the homes of their groups."""
+
+    def __init__(self, index: int, group: str, census: Census, homes: dict[Any, int]) -> None:
+        self._index = index
+        self._group = group
+        self._census = census
+        self._homes = homes
+
+    def __call__(self, frame: Any) -> dict[int, Any]:
+        # This may be a second computation of the partition, with its groups in another order.
+        codes, names = _groups_of(frame, self._group)
+        if dict(zip(names, np.bincount(codes).tolist(), strict=True)) != self._census:
+            raise Error(
+                f"partition {self._index} had other rows when it was computed again, so its groups "
+                "cannot be kept whole; pass x.persist(), or data that does not change"
+            )
+        homes = np.array([self._homes[name] for name in names], dtype=np.intp)
+        if np.all(homes == homes[0]):
+            return {int(homes[0]): frame}
+        return {int(home): rows for home, rows in frame.groupby(homes[codes])}
 
 
 def _stacked(*frames: Any) -> Any:
