@@ -105,6 +105,7 @@ add_library(markova STATIC
   hmm/online/filter.cpp
   hmm/online/forecaster.cpp
   hmm/online/line_forecast.cpp
+  hmm/online/normal_mixture.cpp
   hmm/online/step_reader.cpp
   hmm/online/stream.cpp
   hmm/online/survivors.cpp

@@ -20,7 +20,7 @@ LineForecast::LineForecast(const emission::RegressionFamily& family, const Filte
   for (std::size_t j = 0; j < dynamics_.states(); ++j) total += filter.predicted(j);
   for (std::size_t j = 0; j < dynamics_.states(); ++j) {
     if (filter.predicted(j).positive())
-      branches_.push_back({j, static_cast<double>(filter.predicted(j) / total), terms});
+      branches_.push_back({j, static_cast<double>(filter.predicted(j) / total), {terms}});
   }
 }
 
@@ -31,15 +31,15 @@ void LineForecast::draw(Branch& branch) const {
   std::vector<double> means(lines_.terms());
   for (std::size_t k = 0; k < means.size(); ++k) {
     means[k] = k < size ? lines_.mean(
-                              state, k, [&](std::size_t i) { return branch.means[i]; })
-                        : branch.means[k - size];
+                              state, k, [&](std::size_t i) { return branch.terms.means[i]; })
+                        : branch.terms.means[k - size];
   }
-  branch.means = std::move(means);
-  if (!is_exact_) return;
+  branch.terms.means = std::move(means);
 
   const std::size_t width = std::min(drawn_ + size, lines_.terms());
-  const std::vector<double> old = std::exchange(branch.covariance, std::vector(width * width, 0.0));
-  std::vector<double>& next = branch.covariance;
+  const std::vector<double> old =
+      std::exchange(branch.terms.covariance, std::vector(width * width, 0.0));
+  std::vector<double>& next = branch.terms.covariance;
   const auto slope = [&](std::size_t d, std::size_t k) {
     return lines_.coefficients(lines_.slope(state, d, k));
   };
@@ -60,7 +60,7 @@ void LineForecast::emit(std::span<const double> regressors, Forecast& forecast, 
   if (branches_.empty()) return;
   if (!remembers_) drawn_ = 0;
   for (Branch& branch : branches_) {
-    if (!remembers_) branch.means.assign(regressors.begin(), regressors.end());
+    if (!remembers_) branch.terms.means.assign(regressors.begin(), regressors.end());
     draw(branch);
   }
   drawn_ = std::min(drawn_ + lines_.responses(), lines_.terms());
@@ -73,12 +73,12 @@ void LineForecast::describe(std::size_t column, Forecast& forecast, std::size_t 
   std::vector<double> means;
   std::vector<double> variances;
   double mean = 0;
-  bool is_known = is_exact_;
+  bool is_known = true;
   for (const Branch& branch : branches_) {
     weights.push_back(branch.weight);
-    mean += branch.weight * means.emplace_back(branch.means[column]);
-    if (is_exact_)
-      is_known &= std::isnormal(variances.emplace_back(branch.covariance[column * (drawn_ + 1)]));
+    mean += branch.weight * means.emplace_back(branch.terms.means[column]);
+    is_known &=
+        std::isnormal(variances.emplace_back(branch.terms.covariance[column * (drawn_ + 1)]));
   }
   forecast.mean(row, column) = mean;
   if (!is_known || !std::isfinite(mean)) return;
@@ -92,37 +92,34 @@ void LineForecast::describe(std::size_t column, Forecast& forecast, std::size_t 
 void LineForecast::move(const Table& log_transitions) {
   constexpr std::size_t most_paths = 1024;
   constexpr std::size_t most_values = std::size_t{1} << 24U;
-  const auto for_each_move = [&](auto visit) {
-    for (const Branch& branch : branches_) {
-      const std::size_t first = log_transitions.row_start(branch.state);
-      for (std::size_t k = first; k < log_transitions.row_start(branch.state + 1); ++k) {
-        const double weight = branch.weight * std::exp(log_transitions.values()[k]);
-        if (weight > 0) visit(branch, log_transitions.column(branch.state, k - first), weight);
-      }
-    }
-  };
+  const std::size_t states = dynamics_.states();
+  std::vector<std::vector<Weighted<const Normal*>>> arrivals(states);
   std::size_t paths = 0;
   double total = 0;
-  for_each_move([&](const Branch& /*branch*/, std::size_t /*state*/, double weight) {
-    ++paths;
-    total += weight;
-  });
-  if (remembers_ && (paths > most_paths || paths * drawn_ * drawn_ > most_values))
-    is_exact_ = false;
+  for (const Branch& branch : branches_) {
+    const std::size_t first = log_transitions.row_start(branch.state);
+    for (std::size_t k = first; k < log_transitions.row_start(branch.state + 1); ++k) {
+      const double weight = branch.weight * std::exp(log_transitions.values()[k]);
+      if (weight == 0) continue;
+      arrivals[log_transitions.column(branch.state, k - first)].push_back({weight, &branch.terms});
+      ++paths;
+      total += weight;
+    }
+  }
 
-  const bool merges = !remembers_ || !is_exact_;
+  // A regression forgets its terms, so that all paths into a state are alike.
+  const std::size_t size = remembers_ ? drawn_ : 0;
+  const std::size_t room = most_values / std::max<std::size_t>(1, size * size);
+  // However many the states, each keeps a few normals if memory allows.
+  const std::size_t share = std::min(std::max<std::size_t>(4, most_paths / states), room / states);
+  const std::size_t most = !remembers_                           ? 1
+                           : paths <= std::min(most_paths, room) ? paths
+                                                                 : std::max<std::size_t>(1, share);
   std::vector<Branch> next;
-  for (std::size_t j = 0; merges && j < dynamics_.states(); ++j)
-    next.push_back({j, 0, std::vector(lines_.terms(), 0.0)});
-  for_each_move([&](const Branch& branch, std::size_t state, double weight) {
-    weight /= total;
-    if (!merges) return next.push_back({state, weight, branch.means, branch.covariance});
-    Branch& merged = next[state];
-    merged.weight += weight;
-    for (std::size_t k = 0; k < merged.means.size(); ++k)
-      merged.means[k] += weight / merged.weight * (branch.means[k] - merged.means[k]);
-  });
-  std::erase_if(next, [](const Branch& branch) { return branch.weight == 0; });
+  for (std::size_t j = 0; j < states; ++j) {
+    for (auto& [weight, terms] : reduce_mixture(std::move(arrivals[j]), size, most))
+      next.push_back({j, weight / total, std::move(terms)});
+  }
   branches_ = std::move(next);
 }
 

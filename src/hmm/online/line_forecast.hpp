@@ -6,13 +6,14 @@
 
 #include "emission/lines.hpp"
 #include "hmm/online/filter.hpp"
+#include "hmm/online/normal_mixture.hpp"
 #include "markova/forecast.hpp"
 
 namespace markova::hmm {
 
 /// The values ahead of a regression or an autoregression. Along one path of states they are normal,
-/// so their distribution is a mixture over the paths. Once those are too many, the paths into each
-/// state are merged, which keeps the mean exact and leaves the quantiles unknown.
+/// so their distribution is a mixture over the paths. Once those are too many, similar paths into a
+/// state are merged, which keeps the mean and the variance exact.
 class LineForecast {
  public:
   /// Starts from what `filter` predicts. `history` is the rows that the family remembers, the
@@ -29,10 +30,8 @@ class LineForecast {
   struct Branch {
     std::size_t state;
     double weight;
-    /// Of the family's terms.
-    std::vector<double> means;
-    /// Of the first `drawn_` terms; the others were observed.
-    std::vector<double> covariance = {};
+    /// The family's terms. All but the first `drawn_` were observed.
+    Normal terms;
   };
 
   void draw(Branch& branch) const;
@@ -43,7 +42,6 @@ class LineForecast {
   bool remembers_;
   std::vector<Branch> branches_;
   std::size_t drawn_ = 0;
-  bool is_exact_ = true;
 };
 
 }  // namespace markova::hmm
