@@ -94,6 +94,8 @@ class DataPicture : public Verb {
                          std::vector<double>(x.boundaries().begin(), x.boundaries().end()));
     if (x.has_covariates()) request_.add_numbers("covariates", values_of(x.covariates()));
     if (x.is_text()) request_.add_words("vocabulary", x.vocabulary());
+    for (std::size_t column = 0; column < x.input().words.size(); ++column)
+      request_.add_words(fmt::format("words_{}", column), x.input().words[column]);
   }
 
   void add_places(const Dataset& data, std::size_t skipped) {
@@ -149,7 +151,7 @@ class ResidualsPicture final : public DataPicture {
     command.examples = "  markova plot residuals quakes.json earthquakes.csv -o check.png";
     declare_between(command);
     request_.declare_option(command, "--show", "column", "NAME",
-                            "Which of the model's columns (default: the first)");
+                            "Which of the model's columns (default: the first that has any)");
     request_.declare_choice(command, "kind", {"forecast", "ordinary"},
                             "Each step given those before it (the default), or all the others");
     data_.declare(command);
@@ -177,10 +179,14 @@ class ForecastPicture final : public DataPicture {
   }
 
   void add_own(const Dataset& data) override {
-    const auto rows = ahead_.read(data_.options, data, steps_);
+    add_rows("ahead", ahead_.read(data_.options, data, steps_));
+    add_rows("regressors", ahead_.regressors(data_.options, data));
+  }
+
+  void add_rows(const std::string& field, const std::optional<Observations>& rows) {
     if (!rows) return;
-    request_.add_numbers("ahead", values_of(*rows));
-    request_.add_numbers("ahead_boundaries",
+    request_.add_numbers(field, values_of(*rows));
+    request_.add_numbers(field + "_boundaries",
                          std::vector<double>(rows->boundaries().begin(), rows->boundaries().end()));
   }
 

@@ -1,7 +1,7 @@
 """The hidden Markov model."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal, overload
 
@@ -490,7 +490,7 @@ class HMM:
         self._core.save(path)
 
     def _read_regressors(
-        self, values: Data | None, groups: list[Any] | None = None
+        self, values: Data | None, groups: Sequence[Any] | None = None
     ) -> tuple[Observations | None, bool]:
         if values is None:
             return None, False

@@ -51,6 +51,7 @@ void bind_input_format(nb::module_& module) {
       .def("__init__", &construct_input)
       .def_ro("columns", &InputFormat::columns)
       .def_ro("covariates", &InputFormat::covariates)
+      .def_ro("words", &InputFormat::words)
       .def_ro("characters", &InputFormat::characters)
       .def_ro("time", &InputFormat::time)
       .def_ro("group", &InputFormat::group)

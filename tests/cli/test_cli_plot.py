@@ -108,3 +108,12 @@ def test_the_interpreter_beside_the_program_comes_first_or_it_says_what_to_insta
     assert attempt() == "elsewhere\n"
     fake_python("beside", 0)
     assert attempt() == "beside\n"
+
+
+def test_a_column_of_words_keeps_their_spelling():
+    sky = mk.Categorical([[1, 0], [0, 1]], ["rain", "sun"])
+    emission = mk.Mixed({"sky": sky, "heat": mk.Gaussian([10, 20], [9, 9])})
+    # Words taken by their order in the file would be impossible.
+    mk.HMM([0, 1], np.full((2, 2), 0.5), emission, columns=["sky", "heat"]).save("days.json")
+    days = "sky,heat\nsun,21.5\nrain,9\nNA,12\n"
+    assert {"rain", "sun"} <= words_in("states", "days.json", "-", stdin=days)

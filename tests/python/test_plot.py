@@ -394,3 +394,33 @@ def test_matplotlib_is_optional():
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout == "1\n"
     assert "ImportError: pictures need matplotlib; install it with" in done.stderr
+
+
+def test_columns_of_words_have_no_residuals_and_no_fan():
+    sky = mk.Categorical([[0.1, 0.9], [0.7, 0.3]], ["sun", "rain"])
+    emission = mk.Mixed({"sky": sky, "heat": mk.Gaussian([10, 20], [9, 9])})
+    model = mk.HMM([0.5, 0.5], np.full((2, 2), 0.5), emission, columns=["sky", "heat"])
+    x = model.sample(20).observations
+    assert mk.plot.residuals(model, x).get_ylabel() == "residual of heat"
+    assert mk.plot.forecast(model, x).get_ylabel() == "heat"
+    with pytest.raises(mk.Error, match="'sky' has no residuals"):
+        mk.plot.residuals(model, x, column="sky")
+
+
+@pytest.mark.parametrize(
+    ("emission", "mean"),
+    [
+        (mk.GaussianMixture([[0.25, 0.75]], [[0, 8]], [[1, 1]]), 6),
+        (mk.ZeroInflated(mk.Poisson([10]), [0.3]), 7),
+    ],
+)
+def test_the_level_of_a_state_is_its_mean(emission, mean):
+    ax = mk.plot.states(mk.HMM([1], [[1]], emission), np.array([0, 8, 9]))
+    [levels] = [one for one in ax.collections if isinstance(one, LineCollection)]
+    assert levels.get_segments()[0][:, 1] == pytest.approx(mean)
+
+
+def test_a_regression_has_a_fan_at_given_regressors():
+    model = mk.HMM([1], [[1]], mk.Regression([1], [2], [1]))
+    ax = mk.plot.forecast(model, np.ones((5, 2)), 2, regressors=[10, 20])
+    assert ax.lines[-1].get_ydata() == pytest.approx([21, 21, 41, 41])

@@ -60,6 +60,11 @@ class Series:
     def modelled(self) -> Columns:
         return Columns(_table(self.observations), self.names)
 
+    def words(self, column: int) -> list[str]:
+        """Those that the numbers of a column stand for, if any."""
+        words = _core.input_of(self.observations).words
+        return words[column] if words else []
+
 
 def as_model(model: HMM | Fit) -> HMM:
     if not isinstance(model, HMM | Fit):

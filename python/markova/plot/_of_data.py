@@ -20,6 +20,7 @@ from markova.plot._series import (
     draw_means,
     draw_shaded,
     label_with_symbols,
+    label_with_words,
     lanes_height,
     stack,
 )
@@ -76,6 +77,7 @@ def states(
     cells = stack(ax, timeline, shown.find(columns), 2.4)
     for one, part, column in cells:
         draw_shaded(one, part, shown.values[:, column], path, model.state_count)
+        label_with_words(one, series.words(column))
         if means is not None:
             draw_means(one, part, path, means[:, column])
         one.set_ylabel(literal(shown.names[column]))
@@ -124,7 +126,7 @@ def residuals(
     covariates: Data | None = None,
     sequence: Name | None = None,
     between: Span = None,
-    column: Name = 0,
+    column: Name | None = None,
     ax: Target = None,
 ) -> Axes:
     """Three panels of pseudo-residuals: over time, against normal quantiles, and by lag.
@@ -136,7 +138,7 @@ def residuals(
         kind: As in `HMM.residuals`.
         sequence: As in `states`.
         between: As in `states`.
-        column: By name or by number from 0.
+        column: By name or by number from 0. If None, the first that has residuals.
     """
     model = as_model(model)
     series = read(model, x, lengths, covariates)
@@ -145,10 +147,16 @@ def residuals(
         series.observations, as_choice("kind", kind, _core.ResidualKind), None
     )
     modelled = series.modelled()
-    [position] = modelled.find([column])
+    first = int(np.isfinite(table).any(axis=0).argmax())
+    [position] = modelled.find([first if column is None else column])
     values = timeline.take(table[:, position])
-    if not np.isfinite(values).any():
+    if not np.isfinite(timeline.take(modelled.values[:, position])).any():
         raise Error("there are no residuals to draw: every step is missing")
+    if not np.isfinite(values).any():
+        raise Error(
+            f"{modelled.names[position]!r} has no residuals to draw: there are none for a "
+            "categorical column, a regressor, or a step whose regressors are not all known"
+        )
 
     axes = panels(ax, (WIDTH, 5.6), "TT;QA")
     timeline.set_axis(axes[0])
@@ -173,6 +181,7 @@ def forecast(
     lengths: Lengths | None = None,
     level: float = 0.95,
     ahead: Data | None = None,
+    regressors: Data | None = None,
     covariates: Data | None = None,
     sequence: Name | None = None,
     columns: Names | None = None,
@@ -183,6 +192,7 @@ def forecast(
     Args:
         level: The probability in the outer interval of the fan. The inner has half.
         ahead: The covariates of the steps ahead, as in `HMM.forecast`.
+        regressors: Those of a regression, without which its states are drawn.
         sequence: Which to forecast, if there are several.
         columns: As in `states`.
     """
@@ -194,9 +204,12 @@ def forecast(
     index = int(np.searchsorted(series.timeline.boundaries, timeline.rows[0], "right")) - 1
 
     driving, _ = read_ahead(ahead, model._roles, count_of(model._core), series.timeline.names)
+    terms, _ = model._read_regressors(regressors, series.timeline.names)
 
     def at_level(level: float) -> dict[str, Floats]:
-        fields = _core.forecast(model._core, series.observations, steps, level, None, driving, None)
+        fields = _core.forecast(
+            model._core, series.observations, steps, level, None, driving, terms
+        )
         return {name: rows[index * steps : (index + 1) * steps] for name, rows in fields.items()}
 
     outer = at_level(as_real("level", level))
@@ -213,9 +226,14 @@ def forecast(
         path = _decode(model, series, "viterbi")
     else:  # Decoding would take the sequence as ended.
         path = model._core.filter(series.observations, None, None).argmax(axis=1).astype(np.int32)
-    cells = stack(ax, timeline, modelled.find(columns), 2.4)
+    # Regressors and words have no fan.
+    fanned = np.flatnonzero(np.isfinite(outer["median"]).any(axis=0)).tolist()
+    cells = stack(
+        ax, timeline, modelled.find((fanned or None) if columns is None else columns), 2.4
+    )
     for one, _, column in cells:
         draw_shaded(one, timeline, modelled.values[:, column], path, model.state_count)
+        label_with_words(one, series.words(column))
         key = draw_fan(one, timeline, intervals, column)
         one.set_ylabel(literal(modelled.names[column]))
     axes = [one for one, _, _ in cells]
@@ -229,6 +247,12 @@ def _decode(model: HMM, series: Series, method: str) -> Path:
 
 
 def _means(model: HMM) -> Floats | None:
-    """N x D, for the families that have them as parameters."""
-    means = getattr(model.emission, "means", getattr(model.emission, "rates", None))
-    return None if means is None else np.reshape(means, (model.state_count, -1))
+    """N x D, for the families whose parameters give them."""
+    emission, states = model.emission, model.state_count
+    means = getattr(emission, "means", getattr(emission, "rates", None))
+    if means is None:
+        return None
+    if emission.family == "gaussian_mixture":
+        parts = np.reshape(means, (*emission.weights.shape, -1))
+        means = np.einsum("nk,nkd->nd", emission.weights, parts)
+    return np.reshape(means * (1 - getattr(emission, "zeros", 0)), (states, -1))

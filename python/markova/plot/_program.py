@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from markova import _core, plot
 from markova._core import Error, Observations
 from markova._files import from_json
+from markova._types import Floats
 from markova.plot._data import Columns, Series
 from markova.plot._fitting import draw_comparison, draw_history
 from markova.plot._text import choose_fonts, literal
@@ -89,9 +90,9 @@ def _draw(request: Request) -> Axes:
         for option, convert in _OPTIONS.items()
         if option in request.fields
     }
-    if "ahead" in request.fields:
-        cuts = request.numbers("ahead_boundaries").astype(np.int64)
-        options["ahead"] = np.split(request.numbers("ahead").reshape(cuts[-1], -1), cuts[1:-1])
+    for rows in request.fields.keys() & {"ahead", "regressors"}:
+        cuts = request.numbers(f"{rows}_boundaries").astype(np.int64)
+        options[rows] = np.split(request.numbers(rows).reshape(cuts[-1], -1), cuts[1:-1])
     ax: Axes = getattr(plot, name)(model, *data, **options)
     return ax
 
@@ -118,12 +119,20 @@ def _observations(request: Request, steps: int) -> Observations:
         raise Error("there are no steps to draw")
     values = request.numbers("values").reshape(steps, -1)
     if "vocabulary" in request.fields:
-        symbols = np.array([*request.words("vocabulary"), None], dtype=object)
-        codes = np.nan_to_num(values[:, 0], nan=-1).astype(np.intp)
-        return _core.read_values(symbols[codes].tolist(), 1)
+        return _core.read_values(_spelt(values[:, 0], request.words("vocabulary")).tolist(), 1)
+    if "words_0" in request.fields:
+        table = values.astype(object)
+        for column in range(table.shape[1]):
+            if words := request.words(f"words_{column}"):
+                table[:, column] = _spelt(values[:, column], words)
+        return _core.read_values(table.ravel().tolist(), table.shape[1])
     observations = _core.view_array(values)
     assert observations is not None
     return observations
+
+
+def _spelt(codes: Floats, words: list[str]) -> Any:
+    return np.array([*words, None], dtype=object)[np.nan_to_num(codes, nan=-1).astype(np.intp)]
 
 
 def _draw_report(name: str, report: bytes) -> Axes:

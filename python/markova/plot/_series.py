@@ -29,6 +29,7 @@ _RIBBON = 0.045
 _MOST_STEPS_DOTTED = 400
 _MOST_RUNS_WITH_MEANS = 100
 _MOST_LANES_NAMED = 40
+_MOST_WORDS_NAMED = 10
 _MOST_PLAIN_LANES = 150
 
 
@@ -120,6 +121,13 @@ def draw_lanes(ax: Axes, edges: Floats, weights: Path | Floats, names: Sequence[
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params("y", length=0)
     ax.spines["left"].set_visible(False)
+
+
+def label_with_words(ax: Axes, words: Sequence[str]) -> None:
+    """A column of words is drawn as their places in this list."""
+    if words:
+        shown = evenly(len(words), _MOST_WORDS_NAMED)
+        ax.set_yticks(list(shown), [literal(words[k], 16) for k in shown])
 
 
 def label_with_symbols(ax: Axes, timeline: Timeline, symbols: Sequence[Any]) -> None:
