@@ -40,6 +40,8 @@ Observations read_ahead(decltype(read_covariates) read, const std::string& path,
   const Dataset ahead = read(path, {.model = like.model,
                                     .covariates = like.covariates,
                                     .keep_order = like.keep_order,
+                                    .blank_lines = like.blank_lines,
+                                    .delimiter = like.delimiter,
                                     .decimal = like.decimal,
                                     .missing = like.missing,
                                     .encoding = like.encoding});

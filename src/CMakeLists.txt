@@ -24,7 +24,9 @@ add_library(markova STATIC
   emission/case_density.cpp
   emission/categorical.cpp
   emission/column_scale.cpp
+  emission/column_words.cpp
   emission/columns.cpp
+  emission/columns_family.cpp
   emission/custom.cpp
   emission/custom_definition.cpp
   emission/custom_density.cpp
@@ -133,6 +135,7 @@ add_library(markova STATIC
   hmm/training/features.cpp
   hmm/training/fit.cpp
   hmm/training/forms.cpp
+  hmm/training/logit_search.cpp
   hmm/training/logit_start.cpp
   hmm/training/logit_update.cpp
   hmm/training/measures.cpp

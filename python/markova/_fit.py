@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from types import SimpleNamespace
 from typing import Any, Literal
 
@@ -153,7 +154,7 @@ class FitRequest:
         if isinstance(given.emission, Mapping):
             families = [
                 (str(column), _options.as_word(f"the emission of {column!r}", family) or "")
-                for column, family in given.emission.items()
+                for column, family in _in_order_of_columns(given.emission, given.x)
             ]
             if given.columns is None and is_made_of_frames(given.x):
                 given.columns = list(given.emission)
@@ -236,6 +237,17 @@ class FitRequest:
         return Fit(
             **fields, comparison=comparison, _controls=self._controls, _used_labels=used_labels
         )
+
+
+def _in_order_of_columns(families: Mapping[Any, str], x: Data) -> list[tuple[Any, str]]:
+    """Numbers stand for a DataFrame's own, or else for positions. Other names are kept in order."""
+    if not all(isinstance(column, Integral) for column in families):
+        return list(families.items())
+    first = x[0] if isinstance(x, list | tuple) and x else x
+    columns = list(first.columns if is_made_of_frames(first) else range(len(families)))
+    if set(columns) != set(families):
+        raise Error(f"emission is for the columns {list(families)}, but it must be for {columns}")
+    return [(column, families[column]) for column in columns]
 
 
 def request_of(x: Data, lengths: Lengths | None, options: dict[str, Any]) -> FitRequest:

@@ -222,7 +222,10 @@ def _holds_times(key: Any) -> bool:
     if key.ndim != 1 or len(key) == 0 or (key.name is None and key.dtype.kind in "biuf"):
         return False
     # One number may look like the date 20241231 by chance.
-    rows = (0, len(key) // 2, -1) if key.dtype.kind in "iu" else (0,)
+    rows = [0, len(key) // 2, -1] if key.dtype.kind in "iu" else [0]
+    if key.dtype.kind == "f":  # A fraction may show that it is a measurement.
+        first = np.asarray(key.array[:1000], np.float64)
+        rows.append(int(np.argmax(first > np.floor(first))))
     return key.dtype.kind == "M" or all(
         _core.looks_like_time(str(key.name), str(key.array[row])) for row in rows
     )

@@ -8,6 +8,7 @@
 
 #include "core/fail.hpp"
 #include "core/shape.hpp"
+#include "emission/columns_family.hpp"
 #include "emission/parameter_reader.hpp"
 
 namespace markova::emission {
@@ -205,6 +206,12 @@ std::shared_ptr<const Family> CustomStates::at(std::span<const double> coordinat
   for (std::size_t j = 0; j < states(); ++j) confine(definition_, thetas.row(j), rules);
   if (!is_finite(thetas.values())) return nullptr;
   return std::make_shared<CustomStates>(definition_, std::move(thetas));
+}
+
+bool has_custom_part(const Family& family) {
+  return dynamic_cast<const CustomStates*>(&family) != nullptr ||
+         std::ranges::any_of(parts_of(family),
+                             [](const auto& part) { return has_custom_part(*part); });
 }
 
 std::shared_ptr<const Family> make_custom(const Definition& definition,

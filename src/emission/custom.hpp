@@ -48,4 +48,7 @@ std::shared_ptr<const Family> make_custom(const Definition& definition,
                                           const Parameters& parameters);
 std::shared_ptr<const Family> blank_custom(const Definition& definition, const Request& request);
 
+/// Whether the family, or that of one of its columns, is a user's own.
+bool has_custom_part(const Family& family);
+
 }  // namespace markova::emission

@@ -1,7 +1,7 @@
 #include "markova/emission.hpp"
 
 #include "core/fail.hpp"
-#include "emission/columns.hpp"
+#include "emission/column_words.hpp"
 #include "emission/family.hpp"
 
 namespace markova {

@@ -72,11 +72,13 @@ class RegressionFamily final : public Family {
                  std::size_t column) const override;
 
   double log_prior(const UpdateRules& rules) const override;
-  /// Three steps for each parameter of a response. There are far more lines than levels to try, so
-  /// some line passes close to a handful of any data.
+  /// Two steps for each parameter of a response.
   double least_occupancy() const override {
-    return 3 * static_cast<double>(1 + lines_.terms() + lines_.responses());
+    return 2 * static_cast<double>(1 + lines_.terms() + lines_.responses());
   }
+  /// There are far more lines than levels to try, so some line passes close to a dozen steps of any
+  /// data. A state that is much narrower than another therefore needs up to twice as many.
+  double least_share(std::size_t state) const override;
   double sort_key(std::size_t state) const override { return lines_.intercepts.row(state)[0]; }
   std::shared_ptr<const Family> reordered(std::span<const std::size_t> order) const override;
   void append_coordinates(const UpdateRules& rules, std::vector<double>& out) const override;
@@ -95,5 +97,14 @@ class RegressionFamily final : public Family {
   Lines lines_;
   Array roots_;
 };
+
+/// The log-likelihood that narrow lines through few of the steps may owe to chance, given each
+/// state's expected steps; 0 for other families. A search counts it against a maximum.
+double gain_by_chance(const Family& family, std::span<const double> occupancy);
+
+/// The columns among the family's regressors that do not vary, so that an intercept does their
+/// work.
+std::vector<std::size_t> constant_regressors(const Family& family,
+                                             std::span<const ColumnScale> scales);
 
 }  // namespace markova::emission

@@ -220,6 +220,15 @@ double RegressionFamily::log_prior(const UpdateRules& rules) const {
   return 0;
 }
 
+double RegressionFamily::least_share(std::size_t state) const {
+  double ratio = 1;
+  for (std::size_t j = 0; j < states(); ++j) {
+    for (std::size_t k = 0; k < roots_.row(j).size(); k += lines_.responses() + 1)
+      ratio = std::max(ratio, roots_.row(j)[k] / roots_.row(state)[k]);
+  }
+  return 2 / std::clamp(ratio, 2.0, 4.0);
+}
+
 std::shared_ptr<const Family> RegressionFamily::reordered(
     std::span<const std::size_t> order) const {
   return std::make_shared<RegressionFamily>(
@@ -276,6 +285,40 @@ std::shared_ptr<const Family> RegressionFamily::at(std::span<const double> coord
     if (!rules.freezes("variances")) core::square_lower(root, size, false, moved.variances.row(j));
   }
   return std::isfinite(total) ? with(std::move(moved), rules).family : nullptr;
+}
+
+// P of T steps can be picked in about T^P ways, each of which gives a line and its width; and the
+// luckiest of that many tries gains about the logarithm of their number.
+double gain_by_chance(const Family& family, std::span<const double> occupancy) {
+  const auto* own = dynamic_cast<const RegressionFamily*>(&family);
+  if (own == nullptr) return 0;
+  const Lines& lines = own->lines();
+  const auto log_volume = [&](std::size_t state) {
+    double sum = 0;
+    for (std::size_t d = 0; d < lines.responses(); ++d)
+      sum += std::log2(own->roots().row(state)[d * (lines.responses() + 1)]);
+    return sum;
+  };
+  const double steps = std::reduce(occupancy.begin(), occupancy.end());
+  if (steps <= 1) return 0;
+  double usual = 0;
+  for (std::size_t j = 0; j < occupancy.size(); ++j) usual += occupancy[j] / steps * log_volume(j);
+  // A state with under a tenth of the steps counts from half the usual width, and in full from a
+  // quarter.
+  double narrow = 0;
+  for (std::size_t j = 0; j < occupancy.size(); ++j)
+    narrow += occupancy[j] < steps / 10 ? std::clamp(usual - log_volume(j) - 1, 0.0, 1.0) : 0;
+  return narrow * static_cast<double>(1 + lines.terms() + lines.responses()) * std::log(steps);
+}
+
+std::vector<std::size_t> constant_regressors(const Family& family,
+                                             std::span<const ColumnScale> scales) {
+  std::vector<std::size_t> columns;
+  for (std::size_t column = family.dimensions() - family.regressors(); column < scales.size();
+       ++column) {
+    if (!scales[column].varies) columns.push_back(column);
+  }
+  return columns;
 }
 
 extern constexpr Registration autoregressive{"autoregressive", false, make_lines<true>,

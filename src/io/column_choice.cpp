@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
@@ -208,21 +209,23 @@ class ColumnChooser {
 
   TimeSign time_sign(std::size_t column) const {
     // These may also be measurements, such as a reaction time, or may repeat in a cycle.
-    static constexpr std::array<std::string_view, 7> likely_names = {
-        "time", "t", "day", "week", "month", "index", "时间"};
+    static constexpr std::array<std::string_view, 8> likely_names = {
+        "time", "t", "step", "day", "week", "month", "index", "时间"};
     const std::string name = column_name(table_.names, column);
     std::map<std::string_view, TimeOrder> orders;
     bool ordered = true;
+    bool is_sure = is_sure_time_name(name);
     std::size_t dates = 0;
     for (const PreviewRow& row : table_.body) {
       if (column >= row.cells.size()) continue;
       const TimeOrder::Step step = orders[group_of(row)].add(row.cells[column]);
       ordered = ordered && step == TimeOrder::Step::in_order;
+      is_sure = is_sure && !is_step_length(name, row.cells[column]);
       const bool is_date =
           row.kinds[column] != CellKind::number || is_compact_date(row.cells[column]);
       if (step != TimeOrder::Step::unreadable && is_date) ++dates;
     }
-    const bool is_named = is_sure_time_name(name) || (ordered && is_one_of(name, likely_names));
+    const bool is_named = is_sure || (ordered && is_one_of(name, likely_names));
     if (2 * dates <= table_.body.size()) return is_named ? TimeSign::name : TimeSign::none;
     return is_clock_time(first_cell(column)) ? TimeSign::clock : TimeSign::dates;
   }
@@ -298,6 +301,16 @@ class ColumnChooser {
     return time;
   }
 
+  /// Even one such as "10-19" or "3+".
+  bool has_a_word(std::size_t column) const {
+    return std::ranges::any_of(table_.body, [column](const PreviewRow& row) {
+      if (column >= row.cells.size() || row.kinds[column] == CellKind::missing) return false;
+      return row.kinds[column] != CellKind::number &&
+             !parse_number(row.cells[column], {'.', true}) &&
+             !parse_number(row.cells[column], {',', true});
+    });
+  }
+
   void check_observed() {
     const Indices& observed = choice_.observed;
     if (observed.empty()) fail_in(file_, "no column is left to observe; {}", describe_table());
@@ -313,8 +326,9 @@ class ColumnChooser {
     for (std::size_t k = 0; k < observed.size(); ++k) {
       const std::size_t c = observed[k];
       const bool is_text = observed.size() > 1 && tally(table_.body, c).is_text();
-      if (options_.model ? !known_words(options_.model, k).empty()
-                         : is_text && options_.values == Values::symbols) {
+      if (options_.model
+              ? !known_words(options_.model, k).empty()
+              : options_.values == Values::symbols && observed.size() > 1 && has_a_word(c)) {
         choice_.words.push_back(c);
       } else if (is_text) {
         fail_in(file_, "column {} holds text, which can only be observed alone, not among {}; {}",
@@ -371,6 +385,13 @@ void refuse_mixed_series(std::string_view file, const TableShape& table, std::si
 }
 
 bool is_sure_time_name(std::string_view name) { return is_one_of(name, sure_time_names); }
+
+bool is_step_length(std::string_view name, std::string_view cell) {
+  return same_name(name, "step") && std::ranges::any_of(std::string_view(".,"), [&](char mark) {
+           const std::optional<double> number = parse_number(cell, {.decimal = mark});
+           return number && *number != std::floor(*number) && !has_thousands_form(cell, ',');
+         });
+}
 
 bool is_time_name(std::string_view name) {
   return is_sure_time_name(name) || same_name(name, "time") || same_name(name, "t");

@@ -34,6 +34,8 @@ std::size_t choose_column(std::string_view file, const TableShape& table, const 
 
 /// Whether a heading cannot be that of a measurement, as "time" can.
 bool is_sure_time_name(std::string_view name);
+/// Whether this is a fraction under "step", which is then a measurement and does not count rows.
+bool is_step_length(std::string_view name, std::string_view cell);
 /// Whether a heading is that of a time which does not repeat in a cycle.
 bool is_time_name(std::string_view name);
 

@@ -196,6 +196,7 @@ void io::note_times(const RowOrder& order, const RowKeys& keys, std::string_view
 
 bool looks_like_time(std::string_view heading, std::string_view first_value) {
   if (io::TimeOrder().add(first_value) == io::TimeOrder::Step::unreadable) return false;
+  if (io::is_step_length(heading, first_value)) return false;
   return io::is_sure_time_name(heading) || io::is_compact_date(first_value) ||
          io::classify(first_value) != io::CellKind::number;
 }

@@ -79,3 +79,20 @@ def test_regressors_come_from_a_table(tmp_path):
         )
         place = next(k for k, name in enumerate(header) if name == "y" or "mean" in name)
         assert float(last[place]) == pytest.approx(400, abs=0.2)
+
+
+def test_words_may_begin_like_numbers():
+    table = "age;x\n" + "".join(f"{('1', '2', '3+')[t % 3]};1.00{t},5\n" for t in range(9))
+    flags = ("-", "--emission", "age=categorical,x=gaussian")
+    emission = fitted(*flags, stdin=table)
+    assert emission["age.symbols"] == ["1", "2", "3+"]
+    assert emission["x.means"] == pytest.approx([1004.5])
+    message = refusal("fit", *flags, "--states", 1, stdin=table.replace("1.004,5", "x4"))
+    assert "line 6" in message
+    assert "'x4'" in message
+
+
+def test_the_length_of_a_step_is_not_the_time():
+    emission = fitted("-", "--emission", "angle=von_mises", stdin=TRACK)
+    alone = TRACK.replace("step", "length")
+    assert emission == fitted("-", "--emission", "angle=von_mises", stdin=alone)

@@ -229,6 +229,27 @@ def test_an_outlying_covariate_does_not_stall_the_fit():
     assert [note.split(",")[0] for note in fit.notes] == ["covariate 0 reaches 99999"]
 
 
+def two_driven_states(gap, slopes, stay, seed):
+    z = np.random.default_rng(seed).normal(size=500)
+    moves = [[stay, 1 - stay], [1 - stay, stay]]
+    effects = mk.Covariates([[0, slopes[0]], [slopes[1], 0]])
+    truth = mk.HMM([0.5, 0.5], moves, mk.Gaussian([0, gap], [1, 1]), covariates=effects)
+    return truth, truth.sample(covariates=z, seed=seed).observations, z
+
+
+@pytest.mark.parametrize(("code", "seed"), [(999, 2), (-9999, 0), (1e9, 1)])
+def test_an_outlying_covariate_does_not_hide_the_effect(code, seed):
+    truth, x, z = two_driven_states(2.5, (1.5, -1.5), 0.8, seed)
+    z[200] = code
+    assert mk.fit(x, states=2, covariates=z).log_likelihood > truth.score(x, covariates=z)
+
+
+@pytest.mark.parametrize("seed", [1, 6])
+def test_states_that_only_the_covariates_show_are_found(seed):
+    truth, x, z = two_driven_states(1, (4, 4), 0.5, seed)
+    assert mk.fit(x, states=2, covariates=z).log_likelihood > truth.score(x, covariates=z)
+
+
 def test_classes_may_differ_only_in_their_coefficients():
     z = np.random.default_rng(0).normal(size=(40, 100, 2))
     drawn = np.array(TRUTH.sample(covariates=z).observations)

@@ -192,3 +192,10 @@ def test_mistakes_are_named(methods, use, message):
     normal(**methods)
     with pytest.raises(mk.Error, match=message):
         use()
+
+
+def test_an_update_that_lowers_the_likelihood_is_reported():
+    normal(update=lambda means, mean, variance: (mean + means[0], 3 * variance))
+    fit = mk.fit(X, states=2, emission="bell")
+    assert not fit.converged
+    assert "check that the update" in fit.notes[-1]

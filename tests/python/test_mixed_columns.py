@@ -37,8 +37,9 @@ def test_a_dict_of_families_picks_the_columns_of_a_table():
 
 def test_mixed_columns_in_another_order_are_refused():
     model = chain(mk.Mixed({"a": mk.Poisson([1, 2]), "b": mk.Poisson([5, 9])}))
-    with pytest.raises(mk.Error, match="in the order a, b"):
-        model.score(pd.DataFrame({"b": [7], "a": [1]}))
+    for names in ("ba", "BA", "bc"):
+        with pytest.raises(mk.Error, match="in the order a, b"):
+            model.score(pd.DataFrame([[7, 1]], columns=list(names)))
 
 
 SKY = mk.Categorical([[0.1, 0.9], [0.7, 0.3]], ["sun", "rain"])
@@ -92,3 +93,27 @@ def test_a_fit_keeps_the_words():
 def test_words_are_never_taken_for_numbers(use, message):
     with pytest.raises(mk.Error, match=message):
         use(days())
+
+
+def test_numbers_in_a_dict_of_families_are_columns():
+    x = np.array([[0.5, 3], [1.5, 5], [2.5, 4]])
+    families = {1: "poisson", 0: "gaussian"}
+    for table in (x, pd.DataFrame(x), pd.DataFrame(x)[[1, 0]]):
+        assert mk.fit(table, states=1, emission=families).model.emission["1"].rates == [4]
+    with pytest.raises(mk.Error, match=r"columns \[1, 2\], but it must be for \[0, 1\]"):
+        mk.fit(x, states=1, emission={1: "gaussian", 2: "poisson"})
+
+
+@pytest.mark.parametrize("lengths", [[0, 2.5, 0.7, np.nan], [np.nan, 3.1, 2.2, 0.4]])
+def test_the_length_of_a_step_is_not_the_time(lengths):
+    track = pd.DataFrame({"step": lengths, "heat": [1.0, 2, 4, 8]})
+    model = mk.HMM([1, 0], [[0.9, 0.1], [0.3, 0.7]], mk.Gaussian([1, 5], [1, 1]), columns=["heat"])
+    assert model.score(track) == model.score(track["heat"].to_numpy())
+    assert model.score(track.assign(step=[3, 2, 1, 0])) == model.score(np.array([8.0, 4, 2, 1]))
+
+
+def test_a_dict_may_pick_one_column_of_words():
+    table = days()
+    fit = mk.fit(table, states=1, emission={"sky": "categorical"})
+    shares = table.sky.value_counts(normalize=True)
+    assert_allclose(fit.model.emission.probabilities[0], shares[["rain", "sun"]])

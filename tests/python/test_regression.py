@@ -49,6 +49,33 @@ def test_the_search_finds_a_narrow_state_inside_a_wide_one(seed):
     assert mk.fit(x, states=2, lags=1).log_likelihood > mk.fit(x, init=truth).log_likelihood - 0.1
 
 
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_narrow_line_through_a_few_steps_does_not_win_by_chance(seed):
+    slopes = np.random.default_rng(seed).uniform(-0.6, 0.6, (3, 1, 2, 2))
+    lines = mk.Autoregressive(np.zeros((3, 2)), slopes, [np.eye(2)] * 3)
+    x = mk.HMM([1, 0, 0], 0.1 + 0.7 * np.eye(3), lines).sample(400, seed=seed).observations
+    found = mk.fit(x, states=3, lags=1).model.emission
+    assert np.linalg.eigvalsh(found.variances).min() > 0.05
+
+
+@pytest.mark.parametrize(("steps", "spread"), [(8, 30), (20, 0.05)])
+def test_a_short_regime_that_is_real_is_found(steps, spread):
+    random = np.random.default_rng(0)
+    x, within = random.normal(size=(400, 2)), np.isin(np.arange(400), 100 + np.arange(steps))
+    x[:, 0] = x[:, 1] + np.where(within, spread, 1) * x[:, 0]
+    fit = mk.fit(x, states=2, emission="regression")
+    path = fit.model.decode(x).states
+    assert np.sum((path == path[104]) != within) <= 1
+    assert fit.notes == []
+
+
+def test_a_constant_regressor_is_named_and_not_counted():
+    table = pd.DataFrame(CASES["regression"].sample(100), columns=["y", "a", "b"])
+    lean, fit = (mk.fit(x, states=2, emission="regression") for x in (table, table.assign(one=1)))
+    assert fit.bic == pytest.approx(lean.bic)
+    assert fit.notes[0].startswith("column 'one' is constant")
+
+
 def test_one_state_of_several_columns_is_the_var_of_statsmodels():
     from statsmodels.tsa.api import VAR
 
@@ -72,8 +99,8 @@ def test_dependent_columns_are_named():
 def test_a_forecast_is_the_mixture_over_paths():
     model = CASES["autoregressive"].model
     x, lines = CASES["autoregressive"].sample(30), model.emission
-    ahead = model.forecast(x, steps=12)
-    for steps in (1, 3, 12):
+    ahead = model.forecast(x, steps=15)
+    for steps in (1, 3, 10, 15):
         paths = np.array(list(itertools.product((0, 1), repeat=steps)))
         weights = (model.filter(x)[-1] @ model.transitions)[paths[:, 0]]
         weights *= model.transitions[paths[:, :-1], paths[:, 1:]].prod(axis=1)
@@ -85,13 +112,13 @@ def test_a_forecast_is_the_mixture_over_paths():
             values[-1][:, [0, t + 1]] += np.c_[lines.intercepts, lines.variances**0.5][states]
         normals = stats.norm(values[-1][:, 0], np.linalg.norm(values[-1][:, 1:], axis=1))
         assert ahead.mean[steps - 1] == pytest.approx(weights @ normals.mean())
-        if steps < 12:
-            assert weights @ normals.cdf(ahead.lower[steps - 1]) == pytest.approx(0.025)
-    assert_array_equal(np.isnan(ahead.median), np.arange(12) >= 10)
+        # Past 1,024 paths, similar ones are merged.
+        shares = [weights @ normals.cdf(q[steps - 1]) for q in (ahead.lower, ahead.median)]
+        assert_allclose(shares, [0.025, 0.5], atol=1e-10 if steps <= 10 else 1e-5, rtol=0)
 
     stream = model.stream()
     stream.extend(x)
-    assert_allclose(stream.forecast(12).upper, ahead.upper)
+    assert_allclose(stream.forecast(15).upper, ahead.upper)
     assert np.isnan(model.forecast(np.r_[x, np.nan, 1]).mean)
 
 

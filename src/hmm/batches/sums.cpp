@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "emission/case_density.hpp"
-#include "emission/columns.hpp"
+#include "emission/column_words.hpp"
 
 namespace markova::hmm {
 

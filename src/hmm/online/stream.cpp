@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
-#include "emission/columns.hpp"
+#include "emission/column_words.hpp"
 #include "hmm/covariates.hpp"
 #include "hmm/logit.hpp"
 #include "hmm/online/forecaster.hpp"

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "emission/gaussian_mixture.hpp"
+#include "emission/lines.hpp"
 #include "hmm/batches/source.hpp"
 #include "hmm/training/coordinates.hpp"
 
@@ -63,7 +64,9 @@ bool Climb::is_better_than(const Climb& other) const {
     // Identical states avoid every floor by being one state. A state on many equal values says
     // more than that, and one on a few says less.
     const int tier = floored > 0 && flaws > floored ? 2 : climb.is_trivial() ? 1 : 0;
-    return std::tuple(climb.history_.empty(), tier, floored, flaws, -climb.objective());
+    const double luck =
+        emission::gain_by_chance(*climb.estimate().family, climb.estimate().occupancy);
+    return std::tuple(climb.history_.empty(), tier, floored, flaws, luck - climb.objective());
   };
   return rank(*this) < rank(other);
 }

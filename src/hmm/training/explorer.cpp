@@ -39,9 +39,10 @@ Explorer::Explorer(const TrainingData& data, const Trainer& whole, const Estimat
     trivial_ = trainer_.step(estimate_from(trainer_, blank, alike, 0.5)).objective + 0.1;
 }
 
-std::vector<Climb> Explorer::from_starts() {
+std::vector<Climb> Explorer::from_starts(const std::function<Estimate(const Estimate&)>& open) {
   const Starts starts(trainer_, blank_, features_, options_);
-  return race(breadth_, [&](std::size_t k) { return starts.make(k); });
+  return race(breadth_,
+              [&](std::size_t k) { return open ? open(starts.make(k)) : starts.make(k); });
 }
 
 std::vector<Climb> Explorer::from(std::span<const Climb> earlier) {

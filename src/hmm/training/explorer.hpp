@@ -26,7 +26,8 @@ class Explorer {
   Explorer(const TrainingData& data, const Trainer& whole, const Estimate& blank,
            const FitOptions& options, const Stopping& stopping, Monitor& monitor);
 
-  std::vector<Climb> from_starts();
+  /// Each start is passed through `open`, if there is one.
+  std::vector<Climb> from_starts(const std::function<Estimate(const Estimate&)>& open = {});
   /// From where climbs on other data ended.
   std::vector<Climb> from(std::span<const Climb> earlier);
   std::vector<Climb> from(std::span<const Estimate> starts);

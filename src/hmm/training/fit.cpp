@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/checks.hpp"
+#include "emission/custom.hpp"
 #include "hmm/model.hpp"
 #include "hmm/training/checkpoint.hpp"
 #include "hmm/training/extent.hpp"
@@ -24,6 +25,8 @@ struct Course {
   std::vector<double> history;
   StopReason reason;
   bool trivial = false;
+  /// As Climb::gain().
+  double gain = 0;
 };
 
 Estimate from_labels(const Setup& setup, const TrainingData& data, std::size_t threads,
@@ -42,7 +45,7 @@ Course climb_from(const Estimate& start, const Setup& setup, const Trainer& trai
                   Monitor& monitor) {
   Climb climb(start, setup.options().accelerate);
   const StopReason reason = finish(climb, trainer, setup.stopping(), monitor, 0);
-  return {climb.estimate(), climb.history(), reason};
+  return {climb.estimate(), climb.history(), reason, false, climb.gain()};
 }
 
 Course take_course(const Setup& setup, const Trainer& trainer, const Estimate& first,
@@ -70,7 +73,7 @@ Course take_course(const Setup& setup, const Trainer& trainer, const Estimate& f
   const StopReason reason = ascent.reason;
   const bool sorts = setup.may_reorder(first.dynamics->states());
   Course course{sorts ? in_order(climb.estimate()) : climb.estimate(), climb.history(), reason,
-                climb.is_trivial() && reason != StopReason::interrupted};
+                climb.is_trivial() && reason != StopReason::interrupted, climb.gain()};
   if (setup.order() == 1 && setup.has_form() == (course.estimate.dynamics->form() != nullptr))
     return course;
   // The search is at order 1, where a pass is N times cheaper. Unlike that, a form changes the
@@ -134,6 +137,14 @@ Fitted fit_states(const Setup& setup, const TrainingData& data, std::size_t stat
   fit.notes = notes_on(course.estimate, fit.model.states(), data);
   if (course.trivial)
     fit.notes.emplace_back("the states explain the data no better than one state would");
+  if (course.gain < -1e-3 - 1e-9 * std::abs(fit.log_likelihood) &&
+      emission::has_custom_part(*family)) {
+    fit.converged = false;
+    fit.notes.push_back(
+        fmt::format("a step lowered the log-likelihood by {:.3g}, so this is no maximum; check "
+                    "that the update of your family suits its log_density",
+                    -course.gain));
+  }
   if (std::isnan(fit.log_likelihood))
     fit.notes.emplace_back("the fit was interrupted before this model was scored on all the data");
   return {std::move(fit), std::move(course.estimate)};

@@ -14,6 +14,7 @@
 #include "hmm/training/coordinates.hpp"
 #include "hmm/training/excerpt.hpp"
 #include "hmm/training/explorer.hpp"
+#include "hmm/training/logit_search.hpp"
 #include "hmm/training/logit_start.hpp"
 
 namespace markova::hmm {
@@ -135,6 +136,11 @@ Ascent search_form(const Trainer& trainer, const Estimate& blank, std::span<cons
   climbs.reserve(starts.size());
   for (const Estimate& start : starts) climbs.emplace_back(start, options.accelerate);
   try {
+    if (trainer.x().has_covariates()) {
+      starts.push_back(search_with_covariates(trainer, excerpts.spread(), blank, plain[0], options,
+                                              stopping, monitor));
+      climbs.emplace_back(starts.back(), options.accelerate);
+    }
     if (!is_large) {
       const TrainingData all = excerpts.spread();
       climbs = Explorer(all, trainer, blank, options, stopping, monitor).from(starts);

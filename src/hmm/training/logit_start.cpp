@@ -45,7 +45,7 @@ CovariateSurvey survey_covariates(const TrainingData& data) {
   }
   const std::vector<emission::ColumnScale> usual = covariate_scales_of(data);
   for (std::size_t k = 0; k < ranges.size(); ++k) {
-    constexpr double most_spreads = 5e3;
+    constexpr double most_spreads = 300;
     const auto distance = [&](double value) { return std::abs(value - usual[k].centre); };
     const double farthest = std::ranges::max(ranges[k].first, ranges[k].second, {}, distance);
     if (usual[k].varies && distance(farthest) > most_spreads * usual[k].spread)

@@ -207,7 +207,10 @@ void check_groups(const FitOptions& options, std::span<const emission::Group> gr
 }
 
 const emission::Registration& family_for(const Observations& x, const FitOptions& options) {
-  const emission::Registration& family = emission::find_family(family_name(x, options));
+  // One column of words is text, not a table.
+  const bool is_lone = x.is_text() && options.families.size() == 1;
+  const emission::Registration& family = emission::find_family(
+      is_lone ? std::string(options.families[0].second) : std::string(family_name(x, options)));
   if (x.is_text() && !family.emits_symbols)
     core::fail("the observations are text, but {} emissions are numbers", family.name);
   if (!options.covariance.empty() && !family.name.starts_with("gaussian"))
@@ -219,7 +222,7 @@ const emission::Registration& family_for(const Observations& x, const FitOptions
   }
   if (options.lags && family.name != "autoregressive")
     core::fail("lags applies to autoregressive emissions, not {}", family.name);
-  if (!options.families.empty() && family.name != "mixed")
+  if (!options.families.empty() && !is_lone && family.name != "mixed")
     core::fail("emission is '{}', but each column was given a family too", family.name);
   return family;
 }

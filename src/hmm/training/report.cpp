@@ -7,6 +7,7 @@
 
 #include "core/checks.hpp"
 #include "core/shape.hpp"
+#include "emission/lines.hpp"
 #include "emission/parameter_reader.hpp"
 #include "hmm/training/extent.hpp"
 
@@ -50,7 +51,8 @@ std::vector<std::string> notes_on(const Estimate& estimate, const std::vector<st
     if (steps < 1e-3) {
       notes.push_back(fmt::format("state {} went unused: it explains none of the {} steps",
                                   core::quote(states[j]), steps_of(data)));
-    } else if (steps < estimate.family->least_occupancy()) {
+    } else if (estimate.family->is_conditional() ? estimate.is_thin(j)
+                                                 : steps < estimate.family->least_occupancy()) {
       notes.push_back(
           fmt::format("state {} explains only {:.2g} steps, too few to measure its spread",
                       core::quote(states[j]), steps));
@@ -58,6 +60,14 @@ std::vector<std::string> notes_on(const Estimate& estimate, const std::vector<st
       notes.push_back(fmt::format(
           "a component of state {} explains only {:.2g} steps, too few to measure its spread",
           core::quote(states[j]), steps * estimate.family->least_share(j)));
+    }
+  }
+  if (estimate.family->regressors() > 0) {
+    for (const std::size_t column :
+         emission::constant_regressors(*estimate.family, scales_of(data))) {
+      notes.push_back(
+          fmt::format("{} is constant, and each state has an intercept of its own; leave it out",
+                      core::column_name(data.x, column)));
     }
   }
   std::map<std::size_t, std::vector<std::size_t>> states_by_column;

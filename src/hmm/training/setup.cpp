@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/checks.hpp"
+#include "emission/lines.hpp"
 #include "emission/open_vocabulary.hpp"
 #include "hmm/batches/source.hpp"
 #include "hmm/model.hpp"
@@ -259,6 +260,9 @@ std::size_t Setup::free_parameters(const Estimate& first, const ChainForm* form)
     count += form->free_parameters(chain) - zeros_of_form(options_);
   for (const emission::Group& group : first.family->groups())
     count += rules_.freezes(group.name) ? 0 : group.free_parameters - group.zeros;
+  if (!rules_.freezes("intercepts") && !rules_.freezes("coefficients"))
+    count -=
+        first.family->states() * emission::constant_regressors(*first.family, rules_.scales).size();
   return count;
 }
 
