@@ -21,7 +21,8 @@ struct Forecast {
 
   /// For numbers, a column for each of the data's, on the scale of the emission: with a transform,
   /// these describe that step's transformed value. The median and the bounds are exact quantiles of
-  /// the mixture over states, and each bound leaves out at most (1 - level) / 2.
+  /// the mixture over states, and each bound leaves out at most (1 - level) / 2. Past 1,024
+  /// paths, an autoregression merges similar ones, which moves those shares by about 1e-5.
   Array mean = {};
   Array median = {};
   Array lower = {};
