@@ -126,6 +126,8 @@ class Estimator(Model):
             # A search over many fits must not go on with this one as if it had finished.
             raise KeyboardInterrupt
         history = fields["history"].tolist()
+        if len(history) == 1 and fields["converged"]:
+            history *= 2  # The one iteration gained nothing, and so kept the start.
         # The start is left out, unless scripts that read the last gain would find no history[-2].
         count = min(max(len(history) - 1, 2), monitor.n_iter)
         for log_likelihood in deque(history, count):
