@@ -17,6 +17,10 @@ from pathlib import Path
 # Headers that are compiled in, so that auditwheel does not see them.
 HEADERS = ["Eigen/Core", "boost/version.hpp", "nlohmann/json.hpp", "CLI/CLI.hpp"]
 
+# Few systems have a libstdc++ as new as the compiler's, so the module and the program carry theirs,
+# hidden from other code in the process. The bundled libraries go on using the system's.
+LINKER_FLAGS = "-static-libstdc++ -Wl,--exclude-libs,libstdc++.a"
+
 NOTICE = """\
 Markova is under the MIT licence. This wheel also holds the work of others, each under the terms
 in the folder of its name here. A notice covers a whole source package, so it may also name the
@@ -32,6 +36,7 @@ the libcsv file in markova.libs.
 
 Compiled into the module and the program:
 {compiled}
+  GCC's libstdc++, under the GCC Runtime Library Exception, which asks for no notice
 """
 
 
@@ -127,7 +132,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         # Without isolation, the nanobind whose notice is copied is the one that is compiled in.
-        run_module("build", "--no-isolation", "-o", work, arguments.source)
+        linking = [
+            f"-Ccmake.define.CMAKE_{kind}_LINKER_FLAGS={LINKER_FLAGS}" for kind in ("EXE", "MODULE")
+        ]
+        run_module("build", "--no-isolation", *linking, "-o", work, arguments.source)
         run_module("auditwheel", "repair", "-w", work / "repaired", only(work, "*.whl"))
         run_module("wheel", "unpack", "-d", work / "unpacked", only(work, "repaired/*.whl"))
         tree = only(work, "unpacked/*")

@@ -68,6 +68,15 @@ def test_find_package_builds_the_example(prefix, example, job):
     assert flags_of("regimes", build) == ["-isystem", "-std=gnu++23"]
 
 
+def test_an_older_gcc_is_refused_by_name(checkout, tmp_path):
+    older = [path for number in range(12, 16) if (path := shutil.which(f"g++-{number}"))]
+    if not older:
+        pytest.skip("no older GCC is installed")
+    run("git", "clone", checkout, tmp_path)
+    message = configure_fails(tmp_path, f"-DCMAKE_CXX_COMPILER={older[0]}")
+    assert f"needs GCC 16 or later, but {older[0]} is GCC" in message
+
+
 def test_the_installed_program_runs(prefix, job):
     check_program(prefix / "bin/markova", job)
 

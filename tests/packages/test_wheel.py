@@ -13,6 +13,27 @@ BUNDLED = {"libcsv", "libfmt", "libhwy", "libpugixml", "libtbb", "libutf8proc"}
 # What the manylinux standard lets a wheel take from the system.
 SYSTEM = {"libc", "libdl", "libgcc_s", "libm", "libpthread", "librt", "libstdc++", "libz"}
 
+# The module's libstdc++ throws this, and oneTBB carries it between threads with the system's.
+ERROR_IN_A_WORKER = """
+import numpy as np, markova as mk
+
+class Refusing(mk.CustomFamily, family="refusing", parameters={"mean": "location"}):
+    @staticmethod
+    def log_density(x, mean):
+        if x.max() > 100:
+            raise ValueError("refused in a worker")
+        return -abs(x - mean)
+
+model = mk.HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], Refusing([0, 1]))
+x = np.random.default_rng(0).random((400, 1000))
+x[300, 500] = 1000
+for _ in range(3):
+    try:
+        model.score(list(x), threads=2)
+    except ValueError as error:
+        print(error)
+"""
+
 
 def library_name(path):
     return re.match(r"[^-.]+", Path(path).name)[0]
@@ -51,6 +72,25 @@ def test_the_module_takes_no_library_from_the_system(python, job):
     assert set(map(library_name, own)) == BUNDLED
     # Python and NumPy load libraries too, so this looks only for copies of Markova's.
     assert not [path for path in loaded - own if path.name.startswith(tuple(BUNDLED))]
+
+
+@pytest.fixture
+def old_runtime():
+    """An environment that loads the distribution's own libstdc++, not a newer compiler's."""
+    folder = Path("/usr/lib", run("c++", "-print-multiarch").strip())
+    assert (folder / "libstdc++.so.6").exists()
+    return BARE | {"LD_LIBRARY_PATH": str(folder)}
+
+
+def test_it_runs_with_the_libstdcxx_of_the_distribution(python, job, old_runtime):
+    check_program(python.with_name("markova"), job, old_runtime)
+    check_module(python, job, old_runtime)
+
+
+def test_an_error_passes_between_the_two_copies_of_libstdcxx(python, job, old_runtime):
+    messages = run(python, "-I", "-c", ERROR_IN_A_WORKER, cwd=job, env=old_runtime).splitlines()
+    assert len(messages) == 3
+    assert all("refused in a worker" in message for message in messages)
 
 
 @pytest.mark.parametrize("layout", ["--prefix", "--target"])
