@@ -2,11 +2,10 @@
 
 #include <nanobind/stl/string.h>
 
+#include "bindings.hpp"
 #include "parameters.hpp"
 
 namespace markova::python {
-
-namespace nb = nanobind;
 
 std::optional<Durations> durations_from_python(nb::handle value) {
   if (value.is_none()) return std::nullopt;

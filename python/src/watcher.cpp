@@ -6,10 +6,10 @@
 #include <csignal>
 #include <utility>
 
+#include "bindings.hpp"
+
 namespace markova::python {
 namespace {
-
-namespace nb = nanobind;
 
 // Python only notes a signal, and acts on it when it next has the GIL. One iteration can outlast a
 // user's patience, so this handler runs first and tells the engine. Only the main thread installs

@@ -32,7 +32,7 @@ class Lengthener {
 
   /// The first result of `compute(problem)` for which `is_exact(problem, result)`.
   template <class Compute, class Test>
-  auto until(Compute compute, Test is_exact) {
+  auto until(const Compute& compute, const Test& is_exact) {
     for (;; lengthen()) {
       const Problem longer = problem();
       auto result = compute(longer);
