@@ -17,6 +17,7 @@ option(MARKOVA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSaniti
 option(MARKOVA_GROUP_SOURCES "Compile neighbouring files together, which halves a full build" ON)
 option(MARKOVA_PRECOMPILE "Precompile the standard headers; ccache needs settings for that" OFF)
 option(MARKOVA_WERROR "Treat compiler warnings as errors" OFF)
+set(MARKOVA_GROUP_LIMIT 12 CACHE STRING "The most files of a folder that compile as one group")
 set(MARKOVA_FRONT_END_FLAGS "" CACHE STRING "More compiler flags for the program and the module")
 
 include(cmake/compiler.cmake)

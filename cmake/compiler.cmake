@@ -50,9 +50,9 @@ function(markova_precompile target)
 endfunction()
 
 # Most of a build goes on the same headers and templates again, so the files of a folder compile
-# together. A folder of more than twelve makes three groups, by first letter after any "bind_", so
-# that adding a file disturbs no other group. Names in unnamed namespaces must be unique in a folder.
-# Files that match EXCEPT compile alone.
+# together. A folder of more than MARKOVA_GROUP_LIMIT makes three groups, by first letter after any
+# "bind_", so that adding a file disturbs no other group. Names in unnamed namespaces must be unique
+# in a folder. Files that match EXCEPT compile alone.
 function(markova_compile_in_groups target)
   cmake_parse_arguments(PARSE_ARGV 1 given "" EXCEPT "")
   if(NOT MARKOVA_GROUP_SOURCES)
@@ -73,7 +73,7 @@ function(markova_compile_in_groups target)
     set(neighbours ${files})
     list(FILTER neighbours INCLUDE REGEX "^${group}/[^/]*$")
     list(LENGTH neighbours count)
-    if(count GREATER 12)
+    if(count GREATER MARKOVA_GROUP_LIMIT)
       string(REPLACE "/bind_" "/" group ${file})
       string(REGEX REPLACE "/[a-f][^/]*$" "/1" group ${group})
       string(REGEX REPLACE "/[g-p][^/]*$" "/2" group ${group})
