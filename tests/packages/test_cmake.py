@@ -132,7 +132,7 @@ def test_add_subdirectory_builds_the_example(parent, job):
 
 def test_add_subdirectory_imposes_nothing_on_the_parent(parent, tmp_path):
     include = f"-I{parent.parent}/markova/include"
-    assert flags_of("regimes", parent) == [include, "-ffast-math", "-std=gnu++23"]
+    assert flags_of("regimes", parent) == [include, "-std=gnu++23", "-ffast-math"]
     assert flags_of("unrelated", parent) == ["-ffast-math"]
     assert "CMAKE_BUILD_TYPE:STRING=\n" in (parent / "CMakeCache.txt").read_text()
     assert not (parent / "compile_commands.json").exists()
