@@ -22,7 +22,7 @@ class Arrays:
     compared before each use, and scoring a short sequence does not read a large table.
     """
 
-    __slots__ = ("_lent", "_model", "values")
+    __slots__ = ("_large", "_lent", "_model", "_settled", "values")
 
     def __init__(self, values: dict[str, Numbers], model: _core.HMM | None = None) -> None:
         """With a `model`, nobody else may hold the `values`."""
@@ -30,6 +30,9 @@ class Arrays:
         self._model = model
         # What each array that may be held elsewhere contained when the model was made.
         self._lent: dict[str, bytes] = {}
+        # The same dict, once all were found to be still held. Only large ones are checked again.
+        self._settled = self._lent
+        self._large: list[str] = []
 
     def lend(self, name: str) -> Numbers:
         array = self.values[name]
@@ -51,12 +54,21 @@ class Arrays:
     def model(self) -> _core.HMM | None:
         values = self.values
         # _lent is replaced and never changed, so that threads may score at once.
-        for name, contents in self._lent.items():
-            if values[name].tobytes() != contents:
+        lent = self._lent
+        for name in lent:
+            if values[name].tobytes() != lent[name]:
                 return None
-            if len(contents) > _FEW_BYTES and self._is_returned(name):
-                self._lent = {key: kept for key, kept in self._lent.items() if key != name}
+        if lent is not self._settled:
+            self._forget_returned(lent)
+        for name in self._large:
+            if self._is_returned(name):
+                self._forget_returned(self._lent)
         return self._model
+
+    def _forget_returned(self, lent: dict[str, bytes]) -> None:
+        held = {name: contents for name, contents in lent.items() if not self._is_returned(name)}
+        self._large = [name for name, contents in held.items() if len(contents) > _FEW_BYTES]
+        self._lent = self._settled = held
 
     def _is_returned(self, name: str) -> bool:
         # One reference is the dict's, and one is the argument. A view holds its base.
