@@ -9,11 +9,12 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, futures_of, wait
 from distributed.utils import get_mp_context
 from numpy.testing import assert_allclose, assert_array_equal
 
 import markova as mk
+from markova.dask._placement import evened_out, plan_moves
 
 from .same_fit import START, TRUTH, assert_same_fit, cut, panel, sequences
 
@@ -175,3 +176,20 @@ def test_a_worker_may_be_killed_midway(client, tmp_path):
     fit = mk.dask.fit(bag(X).map(load), progress=kill, **options)
     assert len(loads()) > len(X)
     assert_same_fit(fit, mk.fit(X, **options))
+
+
+def test_partitions_on_one_worker_are_shared_out(client):
+    first, second = client.nthreads()
+    parts = [client.submit(list, X[:3], workers=first, pure=False) for _ in range(4)]
+    held = evened_out(dask.persist(*map(dask.delayed, wait(parts).done)))
+    assert [len(part) for part in dask.compute(*held)] == [3] * 4
+    homes = client.who_has([futures_of(part)[0] for part in held])
+    assert sorted(second in workers for workers in homes.values()) == [False, False, True, True]
+
+
+def test_only_moves_that_pay_are_planned():
+    two = {"a": 1, "b": 1}
+    assert plan_moves(["a", "a", "a", "b"], [5] * 4, two) == {0: "b"}
+    assert plan_moves(["a", "a", "b"], [5] * 3, two) == {}
+    assert plan_moves(["a", "b", "b"], [0, 0, 0], two) == {}
+    assert plan_moves(["a", "a", "a", "b"], [5] * 4, {"a": 3, "b": 1}) == {}

@@ -12,6 +12,7 @@ from markova._core import Error
 from markova._fit_results import Fit
 from markova._hmm import HMM
 from markova.dask._partitions import Task, is_bag, remembered_group, whole_sequences
+from markova.dask._placement import evened_out
 
 # How many answers one task merges.
 _FAN_IN = 8
@@ -97,7 +98,7 @@ def _hold(
         )
     )
     kinds = dask.compute(*(part.holds_categories for part in held))
-    return held, next((kind for kind in kinds if kind is not None), None)
+    return evened_out(held), next((kind for kind in kinds if kind is not None), None)
 
 
 def _answer(held: _Held, question: bytes, threads: int) -> bytes:
