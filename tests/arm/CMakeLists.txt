@@ -1,9 +1,9 @@
-# The tests of the kernels, and as much of the library as they need, for `./dev arm test`.
+# The library and the tests of its kernels, for `./dev arm test`.
 cmake_minimum_required(VERSION 4.4)
 project(markova_arm LANGUAGES CXX)
 
-# The linker drops the functions that no test reaches, and with them their calls to the parts left
-# out below. -Wno-psabi silences notes on how GCC 9 passed arguments.
+# The linker drops the functions that no test reaches.
+# -Wno-psabi silences notes on how GCC 9 passed arguments.
 add_compile_options(-ffunction-sections -fdata-sections -Wno-psabi)
 add_link_options(LINKER:--gc-sections)
 
@@ -13,10 +13,6 @@ set(MARKOVA_BUILD_TESTS ON)
 # The cross compiler is the system's, which on Debian 12 is GCC 12.
 set(markova_oldest_gcc 12)
 add_subdirectory("${root}" markova EXCLUDE_FROM_ALL)
-
-get_target_property(sources markova SOURCES)
-list(FILTER sources EXCLUDE REGEX "/src/(io|network/(dynamic|learning))/[^/]*$")
-set_target_properties(markova PROPERTIES SOURCES "${sources}")
 
 # A file tests kernels if it runs something on every vector target.
 get_target_property(sources markova_tests SOURCES)
