@@ -179,6 +179,7 @@ def test_a_worker_may_be_killed_midway(client, tmp_path):
 
 
 def test_partitions_on_one_worker_are_shared_out(client):
+    client.wait_for_workers(2)  # one may be starting again
     first, second = client.nthreads()
     parts = [client.submit(list, X[:3], workers=first, pure=False) for _ in range(4)]
     held = evened_out(dask.persist(*map(dask.delayed, wait(parts).done)))
