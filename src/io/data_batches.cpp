@@ -69,7 +69,7 @@ class NoteKeeper {
   static void add_names(std::span<const std::string> names, std::vector<std::string>& known) {
     for (const std::string& name : names) {
       if (known.size() == enough_names) return;
-      if (!std::ranges::contains(known, name)) known.push_back(name);
+      if (std::ranges::find(known, name) == known.end()) known.push_back(name);
     }
   }
 
