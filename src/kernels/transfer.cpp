@@ -27,8 +27,10 @@ std::ptrdiff_t row_of(const CellRows& rows, size_t lane, size_t round) {
 bool is_inside(const NumberView& data, const CellRows& rows, size_t rounds) {
   const auto [lowest, highest] =
       std::minmax_element(rows.first.begin(), rows.first.begin() + lanes);
-  return *lowest >= 0 && *highest + static_cast<std::ptrdiff_t>(rounds - 1) * rows.advance <
-                             static_cast<std::ptrdiff_t>(data.rows);
+  // Negative where covariates are read against time.
+  const std::ptrdiff_t travel = static_cast<std::ptrdiff_t>(rounds - 1) * rows.advance;
+  return *lowest + std::min<std::ptrdiff_t>(travel, 0) >= 0 &&
+         *highest + std::max<std::ptrdiff_t>(travel, 0) < static_cast<std::ptrdiff_t>(data.rows);
 }
 
 // Whether the cells are one stretch, so that cell k is row first[0] + k.
