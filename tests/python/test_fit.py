@@ -93,7 +93,6 @@ def test_an_exception_in_progress_is_raised(counts, x):
 
 
 def test_ctrl_c_ends_an_endless_fit(counts, x):
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     ctrl_c = threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
     try:
         with pytest.warns(UserWarning, match="interrupted"):
@@ -104,7 +103,6 @@ def test_ctrl_c_ends_an_endless_fit(counts, x):
         assert mk.fit(x, init=counts).converged
     finally:
         ctrl_c.cancel()
-        signal.signal(signal.SIGINT, previous)
 
 
 @pytest.mark.parametrize(

@@ -62,11 +62,13 @@ class Arrays:
             self._forget_returned(lent)
         for name in self._large:
             if self._is_returned(name):
-                self._forget_returned(self._lent)
+                self._forget_returned(lent)
         return self._model
 
-    def _forget_returned(self, lent: dict[str, bytes]) -> None:
-        held = {name: contents for name, contents in lent.items() if not self._is_returned(name)}
+    def _forget_returned(self, compared: dict[str, bytes]) -> None:
+        # Another thread may have lent more since the comparison.
+        returned = {name for name in compared if self._is_returned(name)}
+        held = {name: contents for name, contents in self._lent.items() if name not in returned}
         self._large = [name for name, contents in held.items() if len(contents) > _FEW_BYTES]
         self._lent = self._settled = held
 

@@ -90,7 +90,10 @@ def _groups_of(frame: Any, group: str) -> tuple[NDArray[np.intp], list[Any]]:
 
 
 def _census(frame: Any, group: str) -> Census:
-    codes, names = _groups_of(frame, group)
+    return _counted(*_groups_of(frame, group))
+
+
+def _counted(codes: NDArray[np.intp], names: list[Any]) -> Census:
     return dict(zip(names, np.bincount(codes).tolist(), strict=True))
 
 
@@ -141,7 +144,7 @@ class _Split:
     def __call__(self, frame: Any) -> dict[int, Any]:
         # This may be a second computation of the partition, with its groups in another order.
         codes, names = _groups_of(frame, self._group)
-        if dict(zip(names, np.bincount(codes).tolist(), strict=True)) != self._census:
+        if _counted(codes, names) != self._census:
             raise Error(
                 f"partition {self._index} had other rows when it was computed again, so its groups "
                 "cannot be kept whole; pass x.persist(), or data that does not change"

@@ -18,19 +18,16 @@ def plan_moves(homes: list[str], sizes: list[int], threads: dict[str, int]) -> d
     moves: dict[int, str] = {}
     while True:
         busiest, idlest = max(loads, key=loads.__getitem__), min(loads, key=loads.__getitem__)
-        options = [
-            (
-                max(
-                    loads[busiest] - size / threads[busiest], loads[idlest] + size / threads[idlest]
-                ),
-                k,
-            )
+        # For each partition that could move, the higher of the two loads if it did.
+        high, low = loads[busiest], loads[idlest]
+        peaks = {
+            k: max(high - size / threads[busiest], low + size / threads[idlest])
             for k, size in enumerate(sizes)
             if homes[k] == busiest and k not in moves
-        ]
-        if not options or min(options)[0] >= (1 - _LEAST_GAIN) * loads[busiest]:
+        }
+        k = min(peaks, key=peaks.__getitem__, default=None)
+        if k is None or peaks[k] >= (1 - _LEAST_GAIN) * high:
             return moves
-        _, k = min(options)
         moves[k] = idlest
         loads[busiest] -= sizes[k] / threads[busiest]
         loads[idlest] += sizes[k] / threads[idlest]
